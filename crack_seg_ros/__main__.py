@@ -1,0 +1,7 @@
+"""`python -m crack_seg_ros` is `crack-seg`."""
+
+import sys
+
+from crack_seg_ros.entry_points import crack_seg
+
+sys.exit(crack_seg())

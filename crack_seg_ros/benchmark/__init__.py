@@ -1,0 +1,1 @@
+"""Timing on the user's own machine and pictures."""

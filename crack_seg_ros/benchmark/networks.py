@@ -1,0 +1,91 @@
+"""Each network on each runtime, beside the baseline."""
+
+import importlib.util
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from crack_seg_ros.errors import CrackSegError
+from crack_seg_ros.images import Pixels
+from crack_seg_ros.inference.runtime import Runtime, open_runtime, require_cuda
+from crack_seg_ros.inference.weights import Weights, load_weights
+
+Input = TypeVar("Input")
+
+BASELINE_RUNS = 9
+ENOUGH_S = 1.5
+
+
+def timed_ms(work: Callable[[Input], object], inputs: Sequence[Input]) -> list[float]:
+    """Return one time an input, after a warm-up. Slow work stops early, after at least three."""
+    for _ in range(2):
+        work(inputs[0])
+    times_ms: list[float] = []
+    for each in inputs:
+        start_s = time.perf_counter()
+        work(each)
+        times_ms.append(1e3 * (time.perf_counter() - start_s))
+        if len(times_ms) >= 3 and sum(times_ms) > 1e3 * ENOUGH_S:
+            break
+    return times_ms
+
+
+def devices(wanted: str) -> list[str]:
+    """Return the devices to time: for `auto`, all that work."""
+    if wanted != "auto":
+        return [wanted]
+    try:
+        require_cuda()
+    except CrackSegError:
+        return ["cpu"]
+    return ["cpu", "cuda"]
+
+
+def _eager(weights: Weights, device: str) -> Runtime | None:
+    if importlib.util.find_spec("torch") is None:
+        return None
+    from crack_seg_ros.inference.torch_runtime import TorchRuntime
+    from crack_seg_ros.networks.deployed import restored
+
+    return TorchRuntime(restored(weights.card.network, weights.tensors).to(device))
+
+
+def baseline_ms(device: str) -> float | None:
+    """Return B: the best of nine 640x480 frames through RHA-Net* in eager float32 torch."""
+    if importlib.util.find_spec("torch") is None:
+        return None
+    import torch
+
+    from crack_seg_ros.networks import build
+
+    network, frame = (
+        build("rha_net_lite").eval().to(device),
+        torch.rand(1, 3, 480, 640, device=device),
+    )
+    with torch.no_grad():
+        return min(
+            min(timed_ms(lambda x: network(x).cpu(), [frame] * 3))
+            for _ in range(BASELINE_RUNS // 3)
+        )
+
+
+def time_network(
+    model: str, device: str, threads: int, frames_rgb: Sequence[Pixels]
+) -> dict[str, Any]:
+    """Return the median time from uint8 frame to uint8 probability, fast and eager."""
+    weights = load_weights(model)
+    fast = open_runtime(weights, device, threads)
+    row: dict[str, Any] = {"model": model, "runtime": fast.description}
+    row["ms"] = statistics.median(timed_ms(fast.infer, frames_rgb))
+    if eager := _eager(weights, device):
+        level, results = round(255 * weights.card.threshold), []
+        row["eager_ms"] = statistics.median(
+            timed_ms(lambda rgb: results.append((rgb, eager.infer(rgb))), frames_rgb)
+        )
+        row["speed_up"] = row["eager_ms"] / row["ms"]
+        agreeing = [np.mean((fast.infer(rgb) >= level) == (p >= level)) for rgb, p in results[2:]]
+        row["agreement_percent"] = 100 * float(np.mean(agreeing))
+    return row

@@ -1,0 +1,37 @@
+"""`crack-seg`. Each verb is a module with `add_arguments` and `run`, imported only when used."""
+
+import argparse
+import importlib
+import logging
+import signal
+import sys
+
+from crack_seg_ros import __version__
+
+VERBS = {
+    "segment": "Turn images, folders, videos or bags into masks, overlays and events.",
+    "survey": "Turn a recorded drive into a list and a map of its cracks.",
+    "simulate": "Write a drive over the simulated road as a bag.",
+    "dataset": "Record, check, export, import and split datasets.",
+    "train": "Train a network, or fine-tune one.",
+    "evaluate": "Score a model on labelled photographs.",
+    "export": "Write a model as ONNX.",
+    "benchmark": "Time the networks, the stages and the node on this machine.",
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="crack-seg", description="Pavement crack segmentation.")
+    parser.add_argument("--version", action="version", version=__version__)
+    verbs = parser.add_subparsers(dest="verb", required=True)
+    for name, summary in VERBS.items():
+        verb = verbs.add_parser(name, help=summary, description=summary)
+        if sys.argv[1:2] == [name]:
+            module = importlib.import_module(f"{__name__}.{name}")
+            module.add_arguments(verb)
+    arguments = parser.parse_args()
+    logging.basicConfig(format="crack-seg: %(message)s")
+    logging.getLogger("crack_seg_ros").setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Lets files be finished.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    return int(module.run(arguments))

@@ -1,0 +1,39 @@
+"""`crack-seg segment`."""
+
+import argparse
+import logging
+from pathlib import Path
+
+from crack_seg_ros.cli import options
+from crack_seg_ros.errors import CrackSegError
+from crack_seg_ros.offline.segment import SegmentJob, SegmentSettings
+from crack_seg_ros.sources import open_recordings
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT")
+    parser.add_argument("--output", required=True, type=Path, metavar="DIR")
+    parser.add_argument("--masks-only", action="store_true", help="Write no overlays or events.")
+    options.add_image_topic(parser)
+    options.add_settings(parser, SegmentSettings)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    settings = options.settings_from(arguments, SegmentSettings)
+    recordings = open_recordings(arguments.inputs, arguments.image_topic)
+    job = SegmentJob(settings, arguments.output, masks_only=arguments.masks_only)
+    frames = failures = 0
+    for recording in recordings:
+        try:
+            playback = job.run(recording)
+            frames, failures = frames + playback.frames, failures + playback.bad_frames
+        except CrackSegError as error:
+            logger.error("%s", error)
+            failures += 1
+    device = job.engine.segmenter.runtime.description
+    print(f"{frames} masks in {arguments.output / 'masks'}, by {settings.model} on {device}")
+    if failures:
+        raise CrackSegError(f"{failures} could not be read; each is named above")
+    return 0

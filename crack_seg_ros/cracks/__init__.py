@@ -1,0 +1,1 @@
+"""From a mask to measured, tracked and drawn cracks."""

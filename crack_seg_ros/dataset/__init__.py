@@ -1,0 +1,1 @@
+"""Labelled photographs: reading, recording and exchanging them."""

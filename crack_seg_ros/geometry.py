@@ -1,0 +1,62 @@
+"""Lines in a plane, and rigid transforms in space."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Points = NDArray[Any]
+"""Floats shaped (N, 2), each row x then y."""
+Matrix = NDArray[Any]
+"""A 4x4 rigid transform. `a_from_b` takes points in frame b to frame a."""
+
+
+def norms(vectors: Points) -> Array:
+    """Return the length of each row."""
+    lengths: Array = np.hypot(vectors[..., 0], vectors[..., 1])
+    return lengths
+
+
+def total_length(lines: Iterable[Points]) -> float:
+    """Return the summed length of polylines."""
+    return float(sum(norms(np.diff(line, axis=0)).sum() for line in lines))
+
+
+def simplified(line: Points, tolerance: float) -> Points:
+    """Return the fewest of a polyline's points that stay within `tolerance` of it."""
+    if len(line) > 3 and np.array_equal(line[0], line[-1]):  # OpenCV would open a ring.
+        return np.vstack([simplified(line[:-1], tolerance), line[-1]])
+    near_origin = (line - line[0]).astype(np.float32)
+    kept: Points = cv2.approxPolyDP(near_origin, tolerance, closed=False).reshape(-1, 2) + line[0]
+    return kept
+
+
+def rigid(translation: Iterable[float], quaternion_xyzw: Iterable[float]) -> Matrix:
+    """Return the transform that rotates, then translates."""
+    quaternion = np.array(list(quaternion_xyzw), float)
+    x, y, z, w = quaternion / np.linalg.norm(quaternion)
+    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+    matrix = np.eye(4)
+    matrix[:3, :3] += 2 * w * cross + 2 * cross @ cross
+    matrix[:3, 3] = list(translation)
+    return matrix
+
+
+def quaternion_xyzw(matrix: Matrix) -> Array:
+    """Return a transform's rotation."""
+    vector = cv2.Rodrigues(matrix[:3, :3])[0].ravel()
+    half_angle = np.linalg.norm(vector) / 2
+    return np.append(vector / 2 * np.sinc(half_angle / np.pi), np.cos(half_angle))
+
+
+def planar(x_m: float, y_m: float, yaw_rad: float, z_m: float = 0.0) -> Matrix:
+    """Return the pose of a level body."""
+    return rigid((x_m, y_m, z_m), (0, 0, np.sin(yaw_rad / 2), np.cos(yaw_rad / 2)))
+
+
+def yaw_rad(matrix: Matrix) -> float:
+    """Return the heading of a pose's x axis."""
+    return float(np.arctan2(matrix[1, 0], matrix[0, 0]))

@@ -1,0 +1,69 @@
+"""The interface that every runtime meets, and the choice between them."""
+
+import ctypes
+import importlib.util
+import logging
+import os
+from typing import Protocol
+
+from crack_seg_ros.errors import CrackSegError
+from crack_seg_ros.images import Pixels
+from crack_seg_ros.inference.weights import Weights
+
+DEVICES = ("auto", "cpu", "cuda")
+MAX_DEFAULT_THREADS = 4  # More gain little on these small networks, and the robot has other work.
+logger = logging.getLogger(__name__)
+
+
+class Runtime(Protocol):
+    """Runs one set of weights on one device. Several threads may call it at once."""
+
+    description: str
+    """The device and library really in use, for people."""
+
+    def infer(self, rgb: Pixels) -> Pixels:
+        """Map uint8 RGB (H, W, 3) of any size to a new uint8 array of probability x 255 (H, W)."""
+        ...
+
+
+def default_threads() -> int:
+    """Return how many CPU threads to use when the user has not said."""
+    return min(len(os.sched_getaffinity(0)), MAX_DEFAULT_THREADS)
+
+
+def open_runtime(weights: Weights, device: str, threads: int = 0) -> Runtime:
+    """Return a warmed-up runtime. `auto` takes the GPU if a trial frame runs on it."""
+    if device != "cpu":
+        try:
+            return _open_cuda(weights)
+        except CrackSegError as error:
+            if device == "cuda":
+                raise
+            logger.info("using the CPU: %s", error)
+    from crack_seg_ros.inference.onnx_runtime import OnnxRuntime
+
+    return OnnxRuntime(weights, threads)
+
+
+def require_cuda() -> None:
+    """Raise an error that says why CUDA cannot be used, if it cannot."""
+    try:
+        ctypes.CDLL("libcuda.so.1")  # Spares a CPU robot the seconds that importing torch takes.
+    except OSError:
+        raise CrackSegError("no usable GPU: there is no NVIDIA driver (libcuda.so.1)") from None
+    if importlib.util.find_spec("torch") is None:
+        raise CrackSegError("no usable GPU: torch is not installed")
+    import torch
+
+    if not torch.cuda.is_available():
+        raise CrackSegError(f"no usable GPU: torch {torch.__version__} finds no CUDA device")
+
+
+def _open_cuda(weights: Weights) -> Runtime:
+    require_cuda()
+    from crack_seg_ros.inference.cuda_runtime import CudaRuntime
+
+    try:
+        return CudaRuntime(weights)
+    except RuntimeError as error:
+        raise CrackSegError(f"no usable GPU: {str(error).splitlines()[0]}") from None

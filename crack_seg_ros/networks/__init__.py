@@ -1,0 +1,28 @@
+"""The architectures: torch modules and nothing else."""
+
+from crack_seg_ros.errors import CrackSegError
+from crack_seg_ros.networks.base import Network
+from crack_seg_ros.networks.crack_swift import CrackSwift
+from crack_seg_ros.networks.dual_encoder import DualEncoder
+from crack_seg_ros.networks.rha_net import RhaNet, RhaNetLite
+
+__all__ = ["ARCHITECTURES", "Network", "build", "name_of"]
+
+ARCHITECTURES: dict[str, type[Network]] = {
+    "crack_swift": CrackSwift,
+    "rha_net_lite": RhaNetLite,
+    "rha_net": RhaNet,
+    "dual_encoder": DualEncoder,
+}
+
+
+def build(name: str) -> Network:
+    """Return an untrained network."""
+    if name not in ARCHITECTURES:
+        raise CrackSegError(f"unknown network {name!r}; there are {', '.join(ARCHITECTURES)}")
+    return ARCHITECTURES[name]()
+
+
+def name_of(network: Network) -> str:
+    """Return the name that `build` knows this network by."""
+    return next(name for name, kind in ARCHITECTURES.items() if type(network) is kind)

@@ -1,0 +1,53 @@
+"""Our own network, shaped for a robot's CPU: dense 3x3 convolutions, none at full resolution."""
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from crack_seg_ros.networks.base import Network
+from crack_seg_ros.networks.blocks import conv_bn_relu
+
+CELL_PX = 4
+# At 1/4, 1/8, 1/16 and 1/32 size. Multiples of 16 fill the vector units.
+WIDTHS = (32, 48, 80, 96)
+DEPTHS = (1, 1, 2, 2)
+
+
+class Residual(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.body = conv_bn_relu(width, width)[:-1]
+
+    def forward(self, features: Tensor) -> Tensor:
+        return torch.relu(features + self.body(features))
+
+
+class CrackSwift(Network):
+    """A feature pyramid over 4x4 cells, whose head predicts each cell's 16 pixels."""
+
+    size_multiple_px = 32
+
+    def __init__(self) -> None:
+        super().__init__()
+        # The stem's windows overlap, so that a hairline on a cell's border is seen whole.
+        entries = [conv_bn_relu(3, WIDTHS[0], CELL_PX + 2, stride=CELL_PX)]
+        entries += [conv_bn_relu(fine, coarse, stride=2) for fine, coarse in pairwise(WIDTHS)]
+        self.encoder = nn.ModuleList(
+            nn.Sequential(entry, *(Residual(width) for _ in range(depth)))
+            for entry, width, depth in zip(entries, WIDTHS, DEPTHS, strict=True)
+        )
+        upward = list(pairwise(reversed(WIDTHS)))
+        self.narrow = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for coarse, fine in upward)
+        self.decoder = nn.ModuleList(conv_bn_relu(fine, fine) for _, fine in upward)
+        self.head = nn.Conv2d(WIDTHS[0], CELL_PX**2, 1)
+
+    def forward(self, rgb: Tensor) -> Tensor:
+        features, skips = rgb, []
+        for stage in self.encoder:
+            features = stage(features)
+            skips.append(features)
+        for narrow, merge, skip in zip(self.narrow, self.decoder, skips[-2::-1], strict=True):
+            features = merge(skip + functional.interpolate(narrow(features), scale_factor=2.0))
+        return functional.pixel_shuffle(self.head(features), CELL_PX)

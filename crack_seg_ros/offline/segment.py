@@ -1,0 +1,68 @@
+"""Recordings to folders of masks, overlays and events."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from crack_seg_ros.cracks.overlay import OverlaySettings, draw_overlay
+from crack_seg_ros.files import write_atomically
+from crack_seg_ros.ground.locator import GroundSettings
+from crack_seg_ros.images import write_image
+from crack_seg_ros.inference.segmenter import Segmentation, SegmenterSettings
+from crack_seg_ros.offline.playback import Engine, Playback, Step
+from crack_seg_ros.offline.result_names import ResultNames
+from crack_seg_ros.sources.recording import Frame, Recording
+from crack_seg_ros.survey.inspector import Inspector, InspectorSettings
+
+
+@dataclass(frozen=True)
+class SegmentSettings(OverlaySettings, GroundSettings, InspectorSettings, SegmenterSettings):
+    """Everything that `crack-seg segment` shares with the node."""
+
+
+class SegmentJob:
+    """Writes `masks/`, and unless `masks_only`, `overlays/` and `events/`."""
+
+    def __init__(
+        self, settings: SegmentSettings, folder: Path, *, masks_only: bool = False
+    ) -> None:
+        self._settings, self._folder, self._masks_only = settings, folder, masks_only
+        self.engine = Engine(settings)
+        self._names = ResultNames(folder)
+
+    def run(self, recording: Recording) -> Playback:
+        """Segment one recording, and return its counts."""
+        playback = Playback(recording, self.engine, self._settings)
+        steps = playback.steps(self._mask_writer)
+        if self._masks_only:
+            for _ in steps:
+                pass
+        elif recording.is_footage:
+            inspector = Inspector(self._settings)
+            inspector.gnss = playback.gnss
+            self._inspect(inspector, steps)
+        else:
+            for step in steps:
+                self._inspect(Inspector(replace(self._settings, confirm_frames=1)), iter([step]))
+        return playback
+
+    def _mask_writer(self, frame: Frame) -> Callable[[Segmentation], None]:
+        path = self._folder / "masks" / f"{self._names.claim(frame)}.png"
+        return lambda seen: write_image(path, seen.mask)
+
+    def _inspect(self, inspector: Inspector, steps: Iterator[Step]) -> None:
+        """Write each step's overlay, and all their events under the first one's name."""
+        first = next(steps, None)
+        if first is None:
+            return
+        lines, world = [], self._settings.world_frame
+        for step in itertools.chain([first], steps):
+            frame, seen = step.frame, step.seen
+            events = inspector.observe(seen, step.view)
+            lines += [event.to_json(frame.stamp_ns, frame.frame_id, world) for event in events]
+            overlay = draw_overlay(seen.image, seen.mask, self._settings, inspector.cracks_in_view)
+            write_image(self._folder / "overlays" / f"{self._names.claim(frame)}.jpg", overlay)
+        lines += [e.to_json(frame.stamp_ns, frame.frame_id, world) for e in inspector.finish_all()]
+        path = self._folder / "events" / f"{self._names.claim(first.frame)}.jsonl"
+        write_atomically(path, "".join(f"{line}\n" for line in lines).encode())

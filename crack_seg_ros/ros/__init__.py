@@ -1,0 +1,1 @@
+"""Thin nodes over the core. Only this package imports ROS."""

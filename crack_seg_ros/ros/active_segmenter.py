@@ -1,0 +1,92 @@
+"""Everything that runs while the segmenter is active, and how well it is doing."""
+
+import dataclasses
+import statistics
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticStatus
+
+from crack_seg_ros.inference.segmenter import Segmenter
+from crack_seg_ros.ros.camera_input import CameraInput, resolved_topic
+from crack_seg_ros.ros.crack_stage import CrackStage
+from crack_seg_ros.ros.mask_stage import MaskStage
+from crack_seg_ros.ros.node_settings import SegmenterNodeSettings
+from crack_seg_ros.ros.outputs import Outputs
+from crack_seg_ros.survey.writer import describe
+
+RECENT_S = 5.0
+PLAUSIBLE_DELAY_MS = 60_000  # Beyond this, the stamps are on another clock.
+
+
+class ActiveSegmenter:
+    """Camera, then mask stage, then crack stage."""
+
+    def __init__(
+        self,
+        node: Any,
+        segmenter: Segmenter,
+        settings: SegmenterNodeSettings,
+        outputs: Outputs,
+        ids: Iterator[int],
+    ) -> None:
+        topic = resolved_topic(node, settings.image_topic)
+        self._cracks = CrackStage(
+            node,
+            dataclasses.replace(settings, image_topic=topic),
+            outputs,
+            ids,
+            lambda start_ns: describe(
+                topic, start_ns, self._masks.segmenter, settings.width_scheme
+            ),
+        )
+        self._masks: MaskStage = MaskStage(
+            segmenter, settings, outputs, self._cracks, lambda: node.get_clock().now().nanoseconds
+        )
+        self._camera = CameraInput(
+            node, settings.image_topic, self._masks.receive, settings.camera_timeout_s
+        )
+        self._counted = time.monotonic(), 0, 0
+
+    def change(self, segmenter: Segmenter, settings: SegmenterNodeSettings) -> None:
+        """Take effect from the next frame."""
+        self._masks.segmenter = segmenter
+        self._masks.settings = self._cracks.settings = settings
+
+    def close(self) -> None:
+        self._camera.close()
+        self._masks.worker.stop(drain=False)
+        self._cracks.close()
+
+    def health(self) -> tuple[bytes, str, dict[str, object]]:
+        """Return a diagnostic level, a summary and figures. Rates are since the last call."""
+        masks, cracks = self._masks, self._cracks
+        then_s, received, segmented = self._counted
+        now_s, _, _ = self._counted = time.monotonic(), masks.received, masks.segmented
+        times_ms = list(masks.times_ms) or [(0.0, -1.0)]
+        latency_ms, delay_ms = map(statistics.median, zip(*times_ms, strict=True))
+        values = {
+            "model": masks.settings.model,
+            "model_sha256": masks.segmenter.sha256,
+            "threshold": masks.segmenter.credit["threshold"],
+            "device": masks.segmenter.runtime.description,
+            "input_rate_hz": round((masks.received - received) / (now_s - then_s), 1),
+            "output_rate_hz": round((masks.segmented - segmented) / (now_s - then_s), 1),
+            "latency_ms": round(latency_ms, 1),
+            "delay_ms": round(delay_ms, 1) if 0 <= delay_ms < PLAUSIBLE_DELAY_MS else "unknown",
+            "received_frames": masks.received,
+            "skipped_frames": masks.worker.dropped,
+            "bad_frames": masks.worker.failed,
+            "last_bad_frame": masks.worker.last_failure,
+            "untracked_frames": cracks.worker.dropped,
+            "cracks": cracks.appeared,
+            "location": cracks.poses.status,
+        }
+        if now_s - cracks.worker.last_failed_at_s < RECENT_S:
+            return DiagnosticStatus.ERROR, cracks.worker.last_failure, values
+        if now_s - masks.worker.last_failed_at_s < RECENT_S:
+            return DiagnosticStatus.WARN, f"bad frames: {masks.worker.last_failure}", values
+        if self._camera.is_silent:
+            return DiagnosticStatus.WARN, f"no images on {self._camera.topic}", values
+        return DiagnosticStatus.OK, "running", values

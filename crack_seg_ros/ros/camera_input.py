@@ -1,0 +1,104 @@
+"""A subscription to a camera, whatever its message type and quality of service."""
+
+import logging
+import time
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import CompressedImage, Image
+
+from crack_seg_ros.errors import CrackSegError
+from crack_seg_ros.ros.runner import wall_timer
+
+TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
+LOOK_EVERY_S = 0.2
+WARN_EVERY_S = 15.0
+logger = logging.getLogger(__name__)
+
+
+def resolved_topic(node: Any, topic: str) -> str:
+    """Return the image topic with the node's namespace and remappings applied."""
+    try:
+        return str(node.resolve_topic_name(topic))
+    except Exception:  # rclpy has no public class for this error.
+        raise CrackSegError(f"image_topic {topic!r} is not a valid topic name") from None
+
+
+class CameraInput:
+    """Watches the topic's publishers, and subscribes afresh when they change."""
+
+    def __init__(
+        self,
+        node: Any,
+        topic: str,
+        on_image: Callable[[Any], None],
+        timeout_s: float,
+        depth: int = 1,
+    ) -> None:
+        self._node, self._on_image, self._timeout_s, self._depth = node, on_image, timeout_s, depth
+        self.topic = resolved_topic(node, topic)
+        # The graph knows remapped names, but a subscription must be given the name unmapped.
+        self._names = {self.topic: topic, f"{self.topic}/compressed": f"{self.topic}/compressed"}
+        self._subscription: Any = None
+        self._choice: tuple[str, str, bool] | None = None
+        self._heard_at_s = time.monotonic()
+        self._warn_at_s = 0.0
+        self._timer = wall_timer(node, LOOK_EVERY_S, self._look)
+
+    @property
+    def is_silent(self) -> bool:
+        return time.monotonic() - self._heard_at_s > self._timeout_s
+
+    def close(self) -> None:
+        self._node.destroy_timer(self._timer)
+        self._unsubscribe()
+
+    def _unsubscribe(self) -> None:
+        if self._subscription is not None:
+            self._node.destroy_subscription(self._subscription)
+        self._subscription = None
+
+    def _receive(self, message: Any) -> None:
+        self._heard_at_s, self._warn_at_s = time.monotonic(), 0.0
+        self._on_image(message)
+
+    def _look(self) -> None:
+        choice = self._what_is_offered()
+        if choice and choice != self._choice:
+            self._unsubscribe()
+            topic, kind, reliable = self._choice = choice
+            policy = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
+            qos = QoSProfile(depth=self._depth, reliability=policy)
+            self._subscription = self._node.create_subscription(
+                TYPES[kind], self._names[topic], self._receive, qos
+            )
+            logger.info("listening to %s (%s, %s)", topic, kind, policy.name.lower())
+        if self.is_silent and time.monotonic() >= self._warn_at_s:
+            self._warn_at_s = time.monotonic() + WARN_EVERY_S
+            logger.warning(
+                "no images on %s; image topics with a publisher: %s", self.topic, self._others()
+            )
+
+    def _what_is_offered(self) -> tuple[str, str, bool] | None:
+        for topic in self._names:
+            infos = [
+                i for i in self._node.get_publishers_info_by_topic(topic) if i.topic_type in TYPES
+            ]
+            if infos:
+                # Reliable would hear no best-effort publisher; best effort loses large frames.
+                reliable = all(
+                    i.qos_profile.reliability == ReliabilityPolicy.RELIABLE for i in infos
+                )
+                return topic, infos[-1].topic_type, reliable
+        return None
+
+    def _others(self) -> str:
+        topics = [
+            topic
+            for topic, kinds in self._node.get_topic_names_and_types()
+            if TYPES.keys() & set(kinds)
+            and "/crack/" not in topic
+            and self._node.count_publishers(topic)
+        ]
+        return ", ".join(topics) or "none"

@@ -1,0 +1,68 @@
+"""The segmenter's first thread: the newest frame in, its mask out."""
+
+import json
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from std_msgs.msg import String
+
+from crack_seg_ros.encodings import decode_message, stamp_ns
+from crack_seg_ros.inference.segmenter import Segmentation, Segmenter
+from crack_seg_ros.ros.crack_stage import CrackStage
+from crack_seg_ros.ros.messages import image_message
+from crack_seg_ros.ros.node_settings import SegmenterNodeSettings
+from crack_seg_ros.ros.outputs import Outputs
+from crack_seg_ros.ros.qos import is_wanted
+from crack_seg_ros.worker import Worker
+
+
+class MaskStage:
+    """`segmenter` and `settings` may be replaced at any time."""
+
+    def __init__(
+        self,
+        segmenter: Segmenter,
+        settings: SegmenterNodeSettings,
+        outputs: Outputs,
+        next_stage: CrackStage,
+        now_ns: Callable[[], int],
+    ) -> None:
+        self.segmenter, self.settings = segmenter, settings
+        self._outputs, self._next_stage, self._now_ns = outputs, next_stage, now_ns
+        self._announced: tuple[str, int] | None = None
+        self.received = self.segmented = 0
+        self.times_ms: deque[tuple[float, float]] = deque(maxlen=100)
+        """Of recent masks: the time since the frame arrived, and since its stamp."""
+        self.worker: Worker[tuple[Any, float]] = Worker("skipped a bad frame", self._segment, 1)
+
+    def receive(self, message: Any) -> None:
+        """Take a camera's message, in place of any that is still waiting."""
+        self.received += 1
+        outputs = self._outputs
+        if is_wanted(outputs.mask) or is_wanted(outputs.probability) or self._next_stage.is_wanted:
+            self.worker.put((message, time.monotonic()))
+
+    def _segment(self, job: tuple[Any, float]) -> None:
+        (message, arrived_s), started_s = job, time.monotonic()
+        segmenter, outputs = self.segmenter, self._outputs
+        seen = segmenter.segment(decode_message(message))
+        self._announce_model(segmenter, seen, message)
+        if is_wanted(outputs.mask):
+            outputs.mask.publish(image_message(message.header, seen.mask))
+        if is_wanted(outputs.probability):
+            outputs.probability.publish(image_message(message.header, seen.probability))
+        self.segmented += 1
+        age_ms = (self._now_ns() - stamp_ns(message)) / 1e6
+        self.times_ms.append((1e3 * (time.monotonic() - arrived_s), age_ms))
+        self._next_stage.receive(message, seen, arrived_s)
+        if rate_hz := self.settings.max_rate_hz:
+            self.worker.pause(started_s + 1 / rate_hz - time.monotonic())
+
+    def _announce_model(self, segmenter: Segmenter, seen: Segmentation, message: Any) -> None:
+        """Say what draws the masks from this frame on, so that a recorder can credit it."""
+        if self._announced != (segmenter.sha256, seen.level):
+            self._announced = segmenter.sha256, seen.level
+            model = segmenter.credit | {"since_ns": stamp_ns(message)}
+            self._outputs.model.publish(String(data=json.dumps(model)))

@@ -1,0 +1,70 @@
+"""Our results as standard messages."""
+
+import array
+import importlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from sensor_msgs.msg import CompressedImage, Image
+
+from crack_seg_ros.cracks.measure import Crack
+from crack_seg_ros.images import Pixels, encode_jpeg
+
+try:
+    vision_msgs: Any = importlib.import_module("vision_msgs.msg")
+except ImportError:
+    vision_msgs = None
+
+
+def _data(buffer: Any) -> "array.array[int]":
+    """Anything but an array would have each byte checked by the message's setter."""
+    data = array.array("B")
+    data.frombytes(buffer)
+    return data
+
+
+def image_message(header: Any, image: Pixels) -> Any:
+    """Return `mono8` or `bgr8`."""
+    flat = image.reshape(-1)
+    return Image(
+        header=header,
+        height=image.shape[0],
+        width=image.shape[1],
+        encoding="mono8" if image.ndim == 2 else "bgr8",
+        step=len(flat) // image.shape[0],
+        data=_data(flat),
+    )
+
+
+def jpeg_message(header: Any, bgr: Pixels, quality: int) -> Any:
+    """Return a JPEG, with the format string that image_transport writes."""
+    data = _data(encode_jpeg(bgr, quality))
+    return CompressedImage(header=header, format="bgr8; jpeg compressed bgr8", data=data)
+
+
+def detections_message(header: Any, cracks: Sequence[tuple[int, Crack]]) -> Any:
+    """Return one `Detection2D` for each (id, crack)."""
+    message = vision_msgs.Detection2DArray(header=header)
+    for crack_id, crack in cracks:
+        x, y, width, height = map(float, crack.box_xywh)
+        result = vision_msgs.ObjectHypothesisWithPose()
+        result.hypothesis.class_id, result.hypothesis.score = "crack", crack.confidence
+        detection = vision_msgs.Detection2D(header=header, id=str(crack_id), results=[result])
+        box = detection.bbox
+        box.center.position.x, box.center.position.y = x + width / 2, y + height / 2
+        box.size_x, box.size_y = width, height
+        message.detections.append(detection)
+    return message
+
+
+def diagnostics_message(node: Any, level: bytes, summary: str, values: Mapping[str, object]) -> Any:
+    """Return one node's status."""
+    name = node.get_fully_qualified_name()
+    pairs = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
+    status = DiagnosticStatus(
+        level=level, name=name, message=summary, hardware_id=name, values=pairs
+    )
+    message = DiagnosticArray(status=[status])
+    message.header.stamp = node.get_clock().now().to_msg()
+    return message

@@ -1,0 +1,36 @@
+"""The player's parameters, and the source that they name."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from crack_seg_ros.settings import setting
+from crack_seg_ros.sources import open_recording
+from crack_seg_ros.sources.photographs import Photographs
+from crack_seg_ros.sources.recording import Recording
+from crack_seg_ros.sources.simulation.drive import DriveSettings, SimulatedDrive
+
+
+@dataclass(frozen=True)
+class PlayerSettings(DriveSettings):
+    source: str = setting(
+        "", "A bag, video, image or folder of images; empty is the simulated road."
+    )
+    bag_topic: str = setting("", "The image topic to play, if a bag has several cameras.")
+    rate: float = setting(1.0, "Speed of play; 2 is twice as fast.", (0.001, 1000))
+    loop: bool = setting(False, "Start again at the end.")
+    clock: bool = setting(False, "Publish /clock, for nodes with use_sim_time.")
+    photo_hold_s: float = setting(
+        0.3,
+        "How long each photograph is shown, so that its cracks are confirmed; 0 is one frame.",
+        (0, 3600),
+    )
+    wait_for_subscriber: bool = setting(True, "Start only when a node listens to the images.")
+
+    def open(self) -> Recording:
+        if not self.source:
+            return SimulatedDrive(self)
+        recording = open_recording(Path(self.source).expanduser(), self.bag_topic)
+        if isinstance(recording, Photographs):
+            recording.period_s = 1 / self.frame_rate_hz
+            recording.repeats = max(1, round(self.photo_hold_s * self.frame_rate_hz))
+        return recording

@@ -1,0 +1,114 @@
+"""`crack_segmenter`: a lifecycle node that activates itself."""
+
+import copy
+import itertools
+import logging
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+
+from crack_seg_ros.errors import CrackSegError
+from crack_seg_ros.inference.segmenter import Segmenter
+from crack_seg_ros.ros import parameters, runner
+from crack_seg_ros.ros.active_segmenter import ActiveSegmenter
+from crack_seg_ros.ros.messages import diagnostics_message
+from crack_seg_ros.ros.node_settings import SegmenterNodeSettings
+from crack_seg_ros.ros.outputs import Outputs
+
+logger = logging.getLogger(__name__)
+
+
+class SegmenterNode(LifecycleNode):  # type: ignore[misc]
+    """Configuring loads the model and advertises; activating listens to the camera."""
+
+    def __init__(self) -> None:
+        super().__init__("crack_segmenter")
+        runner.log_through(self)
+        self._settings = parameters.declare(self, SegmenterNodeSettings, read_only=False)
+        parameters.on_change(self, lambda: self._settings, self._change)
+        self._loaded: tuple[Segmenter, Outputs] | None = None
+        self._active: ActiveSegmenter | None = None
+        self._crack_ids = itertools.count(1)
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        runner.wall_timer(self, 1.0, self._diagnose)
+        self._failure = ""
+        if self._settings.autostart:
+            for trigger in (self.trigger_configure, self.trigger_activate):
+                if trigger() != TransitionCallbackReturn.SUCCESS:
+                    raise CrackSegError(self._failure)
+
+    def on_configure(self, _state: Any) -> Any:
+        return self._transition(self._load)
+
+    def on_activate(self, _state: Any) -> Any:
+        return self._transition(self._start)
+
+    def on_deactivate(self, _state: Any) -> Any:
+        return self._transition(self._stop)
+
+    def on_cleanup(self, _state: Any) -> Any:
+        return self._transition(self.close)
+
+    on_shutdown = on_error = on_cleanup
+
+    def close(self) -> None:
+        self._stop()
+        loaded, self._loaded = self._loaded, None
+        if loaded:
+            loaded[1].close()
+
+    def _transition(self, step: Callable[[], None]) -> Any:
+        """rclpy would swallow the error, and leave the user with no reason."""
+        try:
+            step()
+        except Exception as error:
+            self._failure = str(error)
+            logger.error("%s", error, exc_info=not isinstance(error, CrackSegError | OSError))
+            return TransitionCallbackReturn.FAILURE
+        return TransitionCallbackReturn.SUCCESS
+
+    def _load(self) -> None:
+        self._loaded = self._open_model(self._settings), Outputs(self)
+
+    def _open_model(self, settings: SegmenterNodeSettings) -> Segmenter:
+        segmenter = Segmenter(settings)
+        logger.info("%s runs on %s", settings.model, segmenter.runtime.description)
+        return segmenter
+
+    def _start(self) -> None:
+        assert self._loaded
+        segmenter, outputs = self._loaded
+        self._active = ActiveSegmenter(self, segmenter, self._settings, outputs, self._crack_ids)
+
+    def _stop(self) -> None:
+        active, self._active = self._active, None
+        if active:
+            active.close()
+
+    def _change(self, settings: SegmenterNodeSettings, names: set[str]) -> None:
+        if self._loaded:
+            for name in names:
+                if not settings.specs()[name].live and getattr(settings, name) != getattr(
+                    self._settings, name
+                ):
+                    raise CrackSegError(f"{name} changes only while the node is unconfigured")
+            segmenter, outputs = self._loaded
+            # Setting `model` to the same path reloads it. A copy leaves a frame in flight alone.
+            segmenter = self._open_model(settings) if "model" in names else copy.copy(segmenter)
+            segmenter.settings = settings
+            self._loaded = segmenter, outputs
+            if self._active:
+                self._active.change(segmenter, settings)
+        self._settings = settings
+
+    def _diagnose(self) -> None:
+        health = self._active.health() if self._active else (DiagnosticStatus.OK, "not active", {})
+        self._diagnostics.publish(diagnostics_message(self, *health))
+
+
+def main(stop: threading.Event) -> None:
+    with runner.ros_running():
+        runner.spin(SegmenterNode(), stop)
