@@ -24,7 +24,7 @@
   <exec_depend>vision_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <!-- onnxruntime, rosbags and safetensors come from pip: see requirements.txt. -->
+  <!-- onnxruntime, openvino, rosbags and safetensors come from pip: see requirements.txt. -->
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>

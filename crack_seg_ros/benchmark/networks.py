@@ -10,18 +10,19 @@ import numpy as np
 
 from crack_seg_ros.errors import CrackSegError
 from crack_seg_ros.images import Pixels
-from crack_seg_ros.inference.runtime import Runtime, open_runtime, require_cuda
+from crack_seg_ros.inference.runtime import Runtime, cpu_runtimes, open_runtime, require_cuda
 from crack_seg_ros.inference.weights import Weights, load_weights
 
 Input = TypeVar("Input")
 
 BASELINE_RUNS = 9
+WARM_UPS = 2
 ENOUGH_S = 1.5
 
 
 def timed_ms(work: Callable[[Input], object], inputs: Sequence[Input]) -> list[float]:
     """Return one time an input, after a warm-up. Slow work stops early, after at least three."""
-    for _ in range(2):
+    for _ in range(WARM_UPS):
         work(inputs[0])
     times_ms: list[float] = []
     for each in inputs:
@@ -74,18 +75,21 @@ def baseline_ms(device: str) -> float | None:
 
 def time_network(
     model: str, device: str, threads: int, frames_rgb: Sequence[Pixels]
-) -> dict[str, Any]:
-    """Return the median time from uint8 frame to uint8 probability, fast and eager."""
+) -> list[dict[str, Any]]:
+    """Return, for each runtime, the median time from uint8 frame to uint8 probability."""
     weights = load_weights(model)
-    fast = open_runtime(weights, device, threads)
-    row: dict[str, Any] = {"model": model, "runtime": fast.description}
-    row["ms"] = statistics.median(timed_ms(fast.infer, frames_rgb))
+    level, eager_ms = round(255 * weights.card.threshold), None
+    references: list[tuple[Pixels, Pixels]] = []
     if eager := _eager(weights, device):
-        level, results = round(255 * weights.card.threshold), []
-        row["eager_ms"] = statistics.median(
-            timed_ms(lambda rgb: results.append((rgb, eager.infer(rgb))), frames_rgb)
-        )
-        row["speed_up"] = row["eager_ms"] / row["ms"]
-        agreeing = [np.mean((fast.infer(rgb) >= level) == (p >= level)) for rgb, p in results[2:]]
-        row["agreement_percent"] = 100 * float(np.mean(agreeing))
-    return row
+        times_ms = timed_ms(lambda rgb: references.append((rgb, eager.infer(rgb))), frames_rgb)
+        eager_ms = statistics.median(times_ms)
+    rows: list[dict[str, Any]] = []
+    for library in cpu_runtimes(weights) if device == "cpu" else ["auto"]:
+        fast = open_runtime(weights, device, threads, library)
+        fast_ms = statistics.median(timed_ms(fast.infer, frames_rgb))
+        rows.append({"model": model, "runtime": fast.description, "ms": fast_ms})
+        if eager_ms:
+            same = [(fast.infer(rgb) >= level) == (p >= level) for rgb, p in references[WARM_UPS:]]
+            rows[-1] |= {"eager_ms": eager_ms, "speed_up": eager_ms / fast_ms}
+            rows[-1]["agreement_percent"] = 100 * float(np.mean(same))
+    return rows

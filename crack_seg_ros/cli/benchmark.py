@@ -69,7 +69,8 @@ def run(arguments: argparse.Namespace) -> int:
         cases = itertools.product(
             [arguments.model] if arguments.model else shipped_models(), devices
         )
-        show("networks", [networks.time_network(*case, settings.threads, inputs) for case in cases])
+        timed = (networks.time_network(*case, settings.threads, inputs) for case in cases)
+        show("networks", list(itertools.chain(*timed)))
     if "stages" in arguments.only:
         stages = time_stages(Segmenter(settings), frames)
         show("stages", [{"stage": name, "ms": ms} for name, ms in stages.items()])

@@ -52,10 +52,17 @@ def _levels(image: PIL.Image.Image) -> Pixels:
     rgba = np.asarray(image.convert("RGBA"))
     colour: Pixels = rgba[..., :3].max(axis=2)
     alpha = rgba[..., 3]
+    _refuse_several_colours(rgba[(colour > 0.9 * colour.max()) & (alpha > 0), :3])
     if alpha.min() == alpha.max():
         return colour
     painted: Pixels = np.minimum(colour, alpha)
     return painted if painted.any() else alpha  # Black strokes on a clear layer.
+
+
+def _refuse_several_colours(brightest_rgb: Pixels) -> None:
+    hues = (brightest_rgb > brightest_rgb.max(initial=0) / 2) @ np.array([1, 2, 4])
+    if np.count_nonzero(np.bincount(hues) > 0.01 * len(hues)) > 1:
+        raise CrackSegError("ambiguous mask: it has several colours; use one for crack")
 
 
 def _refuse_further_classes(levels: Pixels, top: int, slack: int) -> None:

@@ -83,7 +83,7 @@ class TransformTree:
         )
         with self._lock:
             link = self._links.get(child)
-            went_back = link is not None and at_ns < link.stamps_ns[0]
+            went_back = link is not None and at_ns < link.stamps_ns[-1] - HISTORY_NS
             if link is None or static or link.static or link.parent != parent or went_back:
                 link = self._links[child] = _Link(parent, static)
             place = bisect.bisect_right(link.stamps_ns, at_ns)

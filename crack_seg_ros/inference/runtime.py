@@ -11,6 +11,7 @@ from crack_seg_ros.images import Pixels
 from crack_seg_ros.inference.weights import Weights
 
 DEVICES = ("auto", "cpu", "cuda")
+CPU_RUNTIMES = ("onnxruntime", "openvino")
 MAX_DEFAULT_THREADS = 4  # More gain little on these small networks, and the robot has other work.
 logger = logging.getLogger(__name__)
 
@@ -31,7 +32,16 @@ def default_threads() -> int:
     return min(len(os.sched_getaffinity(0)), MAX_DEFAULT_THREADS)
 
 
-def open_runtime(weights: Weights, device: str, threads: int = 0) -> Runtime:
+def cpu_runtimes(weights: Weights) -> list[str]:
+    """Return those that are installed and can run these weights, the fastest first."""
+    # On crack_swift, whose graph may be 8-bit, OpenVINO gains nothing for its memory and start-up.
+    suits = weights.card.network != "crack_swift" and importlib.util.find_spec("openvino")
+    return ["openvino", "onnxruntime"] if suits else ["onnxruntime"]
+
+
+def open_runtime(
+    weights: Weights, device: str, threads: int = 0, cpu_runtime: str = "auto"
+) -> Runtime:
     """Return a warmed-up runtime. `auto` takes the GPU if a trial frame runs on it."""
     if device != "cpu":
         try:
@@ -40,6 +50,13 @@ def open_runtime(weights: Weights, device: str, threads: int = 0) -> Runtime:
             if device == "cuda":
                 raise
             logger.info("using the CPU: %s", error)
+    usable = cpu_runtimes(weights)
+    if cpu_runtime not in ("auto", *usable):
+        raise CrackSegError(f"cpu_runtime must be {usable[0]} for {weights.card.network} here")
+    if (usable[0] if cpu_runtime == "auto" else cpu_runtime) == "openvino":
+        from crack_seg_ros.inference.openvino_runtime import OpenVinoRuntime
+
+        return OpenVinoRuntime(weights, threads)
     from crack_seg_ros.inference.onnx_runtime import OnnxRuntime
 
     return OnnxRuntime(weights, threads)

@@ -6,7 +6,7 @@ from functools import cached_property
 import cv2
 
 from crack_seg_ros.images import MAX_FRAME_PIXELS, Pixels, check_frame_size, size_wh
-from crack_seg_ros.inference.runtime import DEVICES, open_runtime
+from crack_seg_ros.inference.runtime import CPU_RUNTIMES, DEVICES, open_runtime
 from crack_seg_ros.inference.scaling import DEFAULT_MAX_PIXELS, enlarged, network_input
 from crack_seg_ros.inference.weights import load_weights
 from crack_seg_ros.settings import Settings, setting
@@ -16,6 +16,11 @@ from crack_seg_ros.settings import Settings, setting
 class SegmenterSettings(Settings):
     model: str = setting("crack_swift", "A shipped model's name, or a path to weights.", live=True)
     device: str = setting("auto", "Where to infer; auto takes a GPU that works.", choices=DEVICES)
+    cpu_runtime: str = setting(
+        "auto",
+        "The library that infers on the CPU; auto takes the faster.",
+        choices=("auto", *CPU_RUNTIMES),
+    )
     threshold: float = setting(
         0.0, "Probability from which a pixel is crack; 0 takes the model's own.", (0, 1), live=True
     )
@@ -64,10 +69,12 @@ class Segmenter:
     """A loaded model. The threshold and the scaling follow `settings` if that is replaced."""
 
     def __init__(self, settings: SegmenterSettings | None = None) -> None:
-        self.settings = settings or SegmenterSettings()
-        weights = load_weights(self.settings.model)
+        self.settings = settings = settings or SegmenterSettings()
+        weights = load_weights(settings.model)
         self.card, self.sha256 = weights.card, weights.sha256
-        self.runtime = open_runtime(weights, self.settings.device, self.settings.threads)
+        self.runtime = open_runtime(
+            weights, settings.device, settings.threads, settings.cpu_runtime
+        )
 
     @property
     def level(self) -> int:

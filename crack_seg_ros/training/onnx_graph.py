@@ -17,6 +17,8 @@ from crack_seg_ros.networks.deployed import Deployed
 from crack_seg_ros.networks.folding import folded
 
 OPSET = 17
+# crack_swift's first and last layers cost little time, and most of the accuracy that 8 bits lose.
+FLOAT_LAYERS = ("/network/encoder.0/encoder.0.0/", "/network/head")
 
 
 def float_graph(network: Network) -> bytes:
@@ -60,14 +62,14 @@ class _Calibration:
 
 
 def int8_graph(graph: bytes, frames_rgb: Iterable[Pixels]) -> bytes:
-    """Quantise all but the head, to the ranges that `frames_rgb` reach."""
+    """Quantise crack_swift, to the ranges that `frames_rgb` reach."""
     from onnxruntime import quantization  # Only after the package has turned its telemetry off.
 
     model = onnx.load_from_string(graph)
     layers = [
         node.name
         for node in model.graph.node
-        if node.name.startswith("/network/") and not node.name.startswith("/network/head")
+        if node.name.startswith("/network/") and not node.name.startswith(FLOAT_LAYERS)
     ]
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")

@@ -1,0 +1,35 @@
+import pytest
+import torch
+
+from crack_seg_ros import networks
+from crack_seg_ros.networks.folding import folded
+
+
+@pytest.mark.parametrize(
+    ("name", "published"), [("rha_net", 1.67e6), ("rha_net_lite", 0.57e6), ("dual_encoder", 1.95e6)]
+)
+def test_parameter_counts_match_the_papers(name, published):
+    count = sum(weight.numel() for weight in networks.build(name).parameters())
+    assert count == pytest.approx(published, rel=0.02)
+
+
+@pytest.mark.parametrize("name", networks.ARCHITECTURES)
+def test_every_weight_is_reached_by_the_loss(name):
+    network = networks.build(name)
+    outputs = network.supervised_outputs(torch.rand(2, 3, 32, 64))
+    assert [output.shape for output in outputs] == [(2, 1, 32, 64)] * (
+        4 if name == "dual_encoder" else 1
+    )
+    sum(output.sum() for output in outputs).backward()
+    assert all(weight.grad is not None for weight in network.parameters())
+
+
+@pytest.mark.parametrize("name", networks.ARCHITECTURES)
+@torch.no_grad()
+def test_folding_keeps_the_result(name):
+    torch.manual_seed(0)
+    network, rgb = networks.build(name), torch.rand(2, 3, 32, 32)
+    network(rgb)  # Moves the batch norms off their identity start.
+    quick = folded(network)
+    assert not any(isinstance(layer, torch.nn.BatchNorm2d) for layer in quick.modules())
+    torch.testing.assert_close(quick(rgb), network.eval()(rgb), atol=1e-4, rtol=1e-4)

@@ -1,0 +1,133 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from rosbags.rosbag2 import Writer
+
+from crack_seg_ros.ground.earth import metres_per_degree
+from crack_seg_ros.sources.bag import Bag, serialised, typestore, write_bag
+from crack_seg_ros.sources.recording import Role
+from crack_seg_ros.survey import store
+from crack_seg_ros.survey.report import write_report
+from crack_seg_ros.survey.writer import OUTPUTS
+from helpers import COMMAND, crack_seg, read_csv
+
+
+@pytest.fixture(scope="module")
+def survey(bag, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("survey")
+    assert "2 cracks" in crack_seg("survey", bag, "--output", folder)
+    return folder
+
+
+def without(bag, path, *roles):
+    recording = Bag(bag)
+    items = [item for item in recording.items() if item.role not in roles]
+    recording.items = lambda: iter(items)
+    write_bag(recording, path, mcap=False)
+    return path
+
+
+def test_the_files_agree_with_each_other_and_with_gnss(survey):
+    rows, (section,) = read_csv(survey / "cracks.csv"), read_csv(survey / "sections.csv")
+    assert [float(row["x_m"]) for row in rows] == pytest.approx([0.75, 1.5], abs=0.05)
+    total_m = sum(float(row["length_m"]) for row in rows)
+    assert float(section["length_m"]) == pytest.approx(total_m, abs=0.002)
+    assert float(section["density_m_per_m2"]) == pytest.approx(
+        total_m / float(section["area_m2"]), abs=0.01
+    )
+    for row, feature in zip(
+        rows, json.loads((survey / "cracks.geojson").read_text())["features"], strict=True
+    ):
+        lon_lat = np.mean(feature["geometry"]["coordinates"][0], axis=0)
+        place_m = (lon_lat - (8, 50)) * metres_per_degree(50)
+        assert place_m == pytest.approx([float(row["x_m"]), float(row["y_m"])], abs=0.05)
+
+
+def test_a_second_run_gives_the_same_and_overwrites_nothing(bag, survey, tmp_path):
+    crack_seg("survey", bag, "--output", tmp_path, "--threads", 1)
+    assert "already holds a survey" in crack_seg("survey", bag, "--output", tmp_path, status=1)
+    for name in OUTPUTS:
+        assert (tmp_path / name).read_bytes() == (survey / name).read_bytes()
+
+
+def test_odometry_and_a_mount_stand_in_for_tf(bag, survey, tmp_path):
+    bare = without(bag, tmp_path / "bag", Role.TF, Role.TF_STATIC, Role.FIX)
+    crack_seg("survey", bare, "--output", tmp_path, "--camera-height-m", 0.6)
+    no_gnss = [row | {"latitude": "", "longitude": ""} for row in read_csv(survey / "cracks.csv")]
+    assert read_csv(tmp_path / "cracks.csv") == no_gnss
+    features = json.loads((tmp_path / "cracks.geojson").read_text())["features"]
+    assert [feature["geometry"] for feature in features] == [None, None]
+
+
+def test_without_calibration_cracks_are_listed_in_pixels(bag, tmp_path):
+    crack_seg("survey", without(bag, tmp_path / "bag", Role.CAMERA_INFO), "--output", tmp_path)
+    rows = read_csv(tmp_path / "cracks.csv")
+    assert [(row["length_m"], row["x_m"], row["type"]) for row in rows] == [("", "", "")] * 2
+    assert all(float(row["length_px"]) > 250 for row in rows)
+
+
+def test_it_asks_which_of_several_cameras(bag, tmp_path):
+    item = next(item for item in Bag(bag).items() if item.frame)
+    with Writer(tmp_path / "bag", version=8) as writer:
+        for topic in ("/left/image", "/right/image", "/left/depth", "/crack/overlay/compressed"):
+            connection = writer.add_connection(
+                topic, item.message.__msgtype__, typestore=typestore()
+            )
+            writer.write(connection, item.time_ns, serialised(item.message))
+    command = "survey", tmp_path / "bag", "--output", tmp_path
+    assert crack_seg(*command, status=1).endswith(": /left/image, /right/image\n")
+    assert "0 cracks" in crack_seg(*command, "--image-topic", "right/image")
+
+
+def test_a_kill_keeps_what_was_found(tmp_path):
+    crack_seg("simulate", "--output", tmp_path / "bag", "--road-length-m", 60, "--frame-rate-hz", 8)
+    command = [*COMMAND, "survey", tmp_path / "bag", "--output", tmp_path, "--threads", "1"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None and not (
+            (tmp_path / "cracks.csv").exists() and read_csv(tmp_path / "cracks.csv")
+        ):
+            time.sleep(0.02)
+        process.kill()
+    found = {row["id"] for row in read_csv(tmp_path / "cracks.csv")}
+    crack_seg("survey", tmp_path)
+    assert found and found <= {row["id"] for row in read_csv(tmp_path / "cracks.csv")}
+
+
+def test_the_report_draws_sorts_and_keeps_text_as_text(survey, tmp_path):
+    chromium = shutil.which("chromium") or pytest.skip("needs chromium")
+    hostile = "<script>document.title='taken'</script>$totals"
+    write_report(
+        replace(store.load(survey), about={"Source": hostile}), store.load_photos(survey), tmp_path
+    )
+    page = tmp_path / "report.html"
+    assert not re.search(r"(src|href)=\"(?!data:)", page.read_text())
+    probe = """<script>onload = async () => {
+      const all = selector => [...document.querySelectorAll(selector)];
+      const lengths = () => all("#cracks tbody tr").map(row => +row.cells[2].textContent);
+      const sort = () => (all("#cracks th button")[2].click(), lengths());
+      document.body.textContent = "RESULT" + JSON.stringify({
+        up: sort(), down: sort(), title: document.title, source: all("dd")[3].textContent,
+        drawn: all("path[id]").map(path => path.getTotalLength()).sort(),
+        photos: [...document.images].map(image => image.src.slice(0, 27)),
+      }).replaceAll("<", "\\\\u003c").replaceAll(">", "\\\\u003e");
+    }</script>"""
+    page.write_text(page.read_text() + probe)
+    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
+    flags += ["--disable-background-networking", "--disable-component-update"]
+    flags += [f"--user-data-dir={tmp_path / 'profile'}", *["--no-sandbox"] * (os.geteuid() == 0)]
+    dom = subprocess.check_output(
+        [chromium, *flags, "--dump-dom", page.as_uri()], text=True, timeout=90
+    )
+    result = json.loads(re.search(r"RESULT(\{.*\})", dom)[1])
+    lengths_m = sorted(float(row["length_m"]) for row in read_csv(survey / "cracks.csv"))
+    assert result["up"] == result["down"][::-1] == lengths_m
+    assert result["drawn"] == pytest.approx(lengths_m, rel=0.07)
+    assert (result["title"], result["source"]) == ("Crack survey", hostile)
+    assert result["photos"] == ["data:image/jpeg;base64,/9j/"] * 2
