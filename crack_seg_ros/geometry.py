@@ -1,6 +1,6 @@
 """Lines in a plane, and rigid transforms in space."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import cv2
@@ -20,9 +20,25 @@ def norms(vectors: Points) -> Array:
     return lengths
 
 
+def unit_normals(steps: Points) -> Points:
+    """Return each step turned a quarter clockwise, with length one."""
+    return np.asarray(steps[:, ::-1] * (1, -1) / norms(steps).clip(1e-9)[:, None])
+
+
+def segment_ends(lines: Sequence[Points]) -> tuple[Points, Points]:
+    """Return where each straight piece of some polylines starts, and where it ends."""
+    return np.concatenate([line[:-1] for line in lines]), np.concatenate(
+        [line[1:] for line in lines]
+    )
+
+
 def total_length(lines: Iterable[Points]) -> float:
     """Return the summed length of polylines."""
-    return float(sum(norms(np.diff(line, axis=0)).sum() for line in lines))
+    lines = list(lines)
+    if not lines:
+        return 0.0
+    starts, ends = segment_ends(lines)
+    return float(norms(ends - starts).sum())
 
 
 def simplified(line: Points, tolerance: float) -> Points:

@@ -4,6 +4,7 @@ import csv
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import cv2
 import jsonschema
@@ -16,6 +17,7 @@ from crack_seg_ros.geometry import planar
 from crack_seg_ros.inference.segmenter import Segmentation
 from crack_seg_ros.resources import share_dir
 
+REPOSITORY = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "crack_seg_ros"]
 NOISE = np.random.default_rng(0)
 EVENT_SCHEMA = json.loads((share_dir() / "config" / "event.schema.json").read_text())

@@ -3,7 +3,6 @@
 import array
 import itertools
 import time
-from contextlib import ExitStack
 
 from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.srv import SetParameters
@@ -27,7 +26,7 @@ class Rig(Probe):
     def __init__(self, namespace):
         super().__init__(namespace)
         self.namespace = namespace
-        self._nodes = ExitStack()
+        self._nodes = []
         self._stamps_ns = itertools.count(10**18, 10**8)
         self.masks = self.collect(Image, "crack/mask")
         self._events = self.collect(String, "crack/events")
@@ -35,13 +34,15 @@ class Rig(Probe):
         self.camera = None
 
     def __exit__(self, *error):
-        self._nodes.__exit__(*error)
+        statuses = [node.stop() for node in self._nodes]
         super().__exit__(*error)
+        for node, status in zip(self._nodes, statuses, strict=True):
+            print(node.log)
+            assert "Traceback" not in node.log and status in (0, 1)
 
     def start(self, executable, ros_args=(), **parameters):
-        return self._nodes.enter_context(
-            NodeProcess(executable, self.namespace, ros_args, **parameters)
-        )
+        self._nodes.append(NodeProcess(executable, self.namespace, ros_args, **parameters))
+        return self._nodes[-1]
 
     def open_camera(self, kind=Image, topic="camera/image_raw", qos=5):
         """Replace the camera."""

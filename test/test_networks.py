@@ -14,14 +14,16 @@ def test_parameter_counts_match_the_papers(name, published):
 
 
 @pytest.mark.parametrize("name", networks.ARCHITECTURES)
-def test_every_weight_is_reached_by_the_loss(name):
-    network = networks.build(name)
-    outputs = network.supervised_outputs(torch.rand(2, 3, 32, 64))
-    assert [output.shape for output in outputs] == [(2, 1, 32, 64)] * (
+def test_every_weight_gets_a_finite_gradient_in_mixed_precision(name):
+    network = networks.build(name).to(memory_format=torch.channels_last)
+    with torch.autocast("cpu"):
+        rgb = torch.rand(2, 3, 64, 64).contiguous(memory_format=torch.channels_last)
+        outputs = network.supervised_outputs(rgb)
+    assert [output.shape for output in outputs] == [(2, 1, 64, 64)] * (
         4 if name == "dual_encoder" else 1
     )
     sum(output.sum() for output in outputs).backward()
-    assert all(weight.grad is not None for weight in network.parameters())
+    assert all(weight.grad.isfinite().all() for weight in network.parameters())
 
 
 @pytest.mark.parametrize("name", networks.ARCHITECTURES)

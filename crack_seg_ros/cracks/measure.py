@@ -76,7 +76,8 @@ class Crack:
         """One polyline a branch."""
         own, corner = self._cut_out
         scale = self._pieces.frame_px_per_px
-        return [(branch.points + corner + 0.5) * scale - 0.5 for branch in centre_branches(own)]
+        shift = (corner + 0.5) * scale - 0.5
+        return [branch.points * scale + shift for branch in centre_branches(own)]
 
     @property
     def area_px(self) -> float:

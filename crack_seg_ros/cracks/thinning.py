@@ -10,6 +10,7 @@ from crack_seg_ros.images import Pixels
 
 # The passes are tables: for each byte of eight neighbours, clockwise from north, does a pixel go?
 NEIGHBOURS = np.unpackbits(np.arange(256, dtype=np.uint8)[None], axis=0)
+BITS = np.uint8(128) >> np.arange(8, dtype=np.uint8)[:, None]
 
 
 def _removable(second_pass: bool) -> Array:
@@ -44,7 +45,7 @@ def thin(image: Pixels) -> Array:
 
     def after(passes: tuple[Array, ...], alive: Array) -> Array:
         for removable in passes:
-            goes = removable[np.packbits(flat.take(alive[:, None] + offsets))]
+            goes = removable.take((flat.take(alive + offsets[:, None]) * BITS).sum(0, np.uint8))
             flat[alive[goes]] = 0
             alive = alive[~goes]
         return alive

@@ -34,6 +34,8 @@ class Caac(nn.Module):
 
     def __init__(self, inputs: int, width: int, outputs: int) -> None:
         super().__init__()
+        # At such widths, oneDNN's bfloat16 gradient of a dilated convolution is NaN.
+        self._is_ragged = width % 16 != 0
         first = conv_bn_relu(inputs, width, dilation=DILATIONS[0])
         self.steps = nn.ModuleList([nn.Sequential(first, CoordinateAttention(width))])
         self.steps.extend(conv_bn_relu(width, width, dilation=rate) for rate in DILATIONS[1:])
@@ -45,7 +47,11 @@ class Caac(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         chain = [features]
         for step in self.steps:
-            chain.append(step(chain[-1]))
+            if self.training and features.is_cpu and self._is_ragged:
+                with torch.autocast("cpu", enabled=False):
+                    chain.append(step(chain[-1].float()).to(features.dtype))
+            else:
+                chain.append(step(chain[-1]))
         reduced: Tensor = self.reduce(torch.cat(chain, dim=1))
         return reduced
 

@@ -90,7 +90,7 @@ class NodeProcess:
         return self
 
     def __exit__(self, error: object, *_: object) -> None:
-        if self.stop() or error:
+        if self.stop() > 0 or error:
             print(self.log, file=sys.stderr)
 
 

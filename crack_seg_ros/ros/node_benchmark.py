@@ -31,7 +31,7 @@ class Bench:
     def __init__(
         self, frames: Sequence[Pixels], parameters: dict[str, Any], *, jpeg: bool = False
     ) -> None:
-        self._namespace = f"/bench{next(_runs)}"
+        self.namespace = f"/bench{next(_runs)}"
         header = Header()
         built = (jpeg_message(header, f, 90) if jpeg else image_message(header, f) for f in frames)
         messages = [bytearray(serialize_message(message)) for message in built]
@@ -43,14 +43,14 @@ class Bench:
 
     def __enter__(self) -> "Bench":
         with ExitStack() as stack:
-            self._probe = stack.enter_context(Probe(self._namespace))
+            self._probe = stack.enter_context(Probe(self.namespace))
             kind = CompressedImage if self._jpeg else Image
             self._camera = self._probe.node.create_publisher(kind, "camera/image_raw", 2)
             self._probe.node.create_subscription(Image, "crack/mask", self._on_mask, 10, raw=True)
             self._ignore(String, "crack/events")
             start_s = time.monotonic()
             node = stack.enter_context(
-                NodeProcess("crack_segmenter", self._namespace, **self._parameters)
+                NodeProcess("crack_segmenter", self.namespace, **self._parameters)
             )
             self._process = psutil.Process(node.process.pid)
             wait_until(self._is_answering, "the first mask")

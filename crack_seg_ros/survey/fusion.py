@@ -10,7 +10,7 @@ from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
-from crack_seg_ros.geometry import Array, Points, norms
+from crack_seg_ros.geometry import Array, Points, norms, unit_normals
 from crack_seg_ros.ground.view import View
 
 # Distances are in pixels at the best part of the view, so they suit any mounting height.
@@ -31,7 +31,7 @@ def in_view(points_m: Points, view: View, margin_m: float = 0.0) -> Array:
     """Return which points lie within `margin_m` of the view's convex outline."""
     corners = cv2.convexHull((view.outline_m - view.best_m).astype(np.float32))[:, 0]
     edges = np.roll(corners, -1, axis=0) - corners
-    outward = edges[:, ::-1] * (1, -1) / norms(edges)[:, None]
+    outward = unit_normals(edges)
     limits_m = (corners * outward).sum(axis=1) + margin_m
     return np.asarray(((points_m - view.best_m) @ outward.T <= limits_m).all(axis=1))
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from crack_seg_ros.cracks.measure import Crack
-from crack_seg_ros.geometry import Array, norms, yaw_rad
+from crack_seg_ros.geometry import Array, norms, segment_ends, unit_normals, yaw_rad
 from crack_seg_ros.ground.view import View
 from crack_seg_ros.inference.segmenter import Segmentation
 from crack_seg_ros.survey.widths import widths_px
@@ -30,12 +30,10 @@ def project(crack: Crack, seen: Segmentation, view: View) -> Array:
     """Return the segments of one sighting, with the fields that it alone decides."""
     if not crack.centre_lines:
         return NO_SEGMENTS
-    starts_px = np.vstack([line[:-1] for line in crack.centre_lines])
-    ends_px = np.vstack([line[1:] for line in crack.centre_lines])
-    middles_px, steps_px = (starts_px + ends_px) / 2, ends_px - starts_px
-    normals = steps_px[:, ::-1] * (1, -1) / norms(steps_px).clip(1e-6)[:, None]
-    width_px = widths_px(seen.image, seen.mask, middles_px, normals, crack.mean_width_px)
-    to_edge_px = normals * width_px[:, None] / 2
+    starts_px, ends_px = segment_ends(crack.centre_lines)
+    middles_px = (starts_px + ends_px) / 2
+    width_px = widths_px(seen.image, seen.mask, starts_px, ends_px, crack.mean_width_px)
+    to_edge_px = unit_normals(ends_px - starts_px) * width_px[:, None] / 2
     starts, ends, lefts, rights = np.split(
         view.to_world(
             np.vstack([starts_px, ends_px, middles_px - to_edge_px, middles_px + to_edge_px])

@@ -116,7 +116,7 @@ def _litter(rng: Generator, image: Pixels, label: Pixels, cover: Pixels, bgr: Pi
 def twig(rng: Generator, image: Pixels, label: Pixels) -> Pixels:
     """Drop a twig or a stalk, with its own shadow."""
     line = _wandering(rng, image.shape[0] * 2 // 3, 25, 0.15)
-    bgr = np.array([rng.uniform(0.4, 0.7), rng.uniform(0.7, 0.95), 1]) * rng.uniform(70, 210)
+    bgr = np.array([rng.uniform(0.4, 0.7), rng.uniform(0.7, 0.95), 1]) * rng.uniform(110, 220)
     return _litter(rng, image, label, stroke(size_wh(image), line, rng.uniform(1.5, 6)), bgr)
 
 
@@ -134,13 +134,15 @@ def leaves(rng: Generator, image: Pixels, label: Pixels) -> Pixels:
 
 def crack(rng: Generator, image: Pixels, label: Pixels) -> Pixels:
     """Open a crack of exactly known width, so that looking painted is no sign of clutter."""
-    line = _wandering(rng, image.shape[0], rng.uniform(3, 8), rng.uniform(0.25, 0.55))
+    line = _wandering(
+        rng, 3 * image.shape[0] // 2, rng.uniform(1.7, 5) ** 2, rng.uniform(0.15, 0.5)
+    )
     cover = stroke(size_wh(image), line, np.exp(rng.uniform(np.log(1.5), np.log(14))))
     np.maximum(label, cover, out=label)
-    return _dimmed(image, _softened(cover, 0.6), rng.uniform(0.15, 0.55))
+    return _dimmed(image, _softened(cover, 0.6), rng.uniform(0.1, 0.55))
 
 
 PAINTERS: tuple[Callable[[Generator, Pixels, Pixels], Pixels], ...] = (
-    *(shadow, shadow, shadow, joint, joint),
-    *(stain, marking, patch, lettering, twig, leaves, crack),
+    *(shadow, shadow, shadow, joint, joint, crack, crack, crack),
+    *(stain, marking, patch, lettering, twig, leaves),
 )

@@ -1,5 +1,6 @@
 """One training run, from a recipe to a weights file."""
 
+import math
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,6 +11,7 @@ from torch.utils.data import DataLoader
 from tqdm import tqdm
 
 from crack_seg_ros import networks
+from crack_seg_ros.errors import CrackSegError
 from crack_seg_ros.inference.torch_runtime import TorchRuntime
 from crack_seg_ros.inference.weights import SUFFIX, load_weights
 from crack_seg_ros.networks.deployed import restored
@@ -41,6 +43,10 @@ def train(
     with tqdm(total=recipe.steps, initial=progress.step, desc="training", unit="step") as bar:
         for batch in batches:
             progress.loss_sum += float(learner.learn(progress.step, batch))
+            if not math.isfinite(progress.loss_sum):
+                raise CrackSegError(
+                    f"the loss is not finite at step {progress.step}; lower the learning rate"
+                )
             progress.step += 1
             bar.update()
             validating = progress.step * recipe.validations % recipe.steps < recipe.validations

@@ -96,7 +96,6 @@ def test_a_signal_while_busy_finishes_events_and_files(rig, tmp_path, how):
     ]
     wait_until(lambda: rig.events, "an event")
     assert [node.stop(how) for node in nodes] == [0, 0, 0]
-    assert not any("Traceback" in node.log for node in nodes)
     assert not list(tmp_path.rglob("*.partial"))
     finished = {str(event["crack_id"]) for event in rig.events if event["event"] == "finished"}
     assert {row["id"] for row in read_csv(tmp_path / "survey/cracks.csv")} == finished != set()

@@ -4,6 +4,7 @@ import json
 import cv2
 import numpy as np
 import pytest
+import yaml
 
 pytest.importorskip("rclpy", reason="needs ROS 2")
 
@@ -20,7 +21,7 @@ from crack_seg_ros.images import encode
 from crack_seg_ros.inference.segmenter import Segmenter, SegmenterSettings
 from crack_seg_ros.ros import qos
 from crack_seg_ros.ros.harness import wait_until
-from helpers import overlap
+from helpers import REPOSITORY, overlap
 from rig import image_of
 
 
@@ -198,3 +199,43 @@ def test_nothing_is_computed_for_nobody_and_qos_overrides_work(rig, road):
     assert rig.status()["latency_ms"] == "0.0"
     (mask,) = rig.node.get_publishers_info_by_topic(f"{rig.namespace}/elsewhere")
     assert mask.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
+
+
+def test_the_reference_and_rviz_name_the_real_topics(running, road):
+    running.open_camera()
+    running.mask_of(image_of(road))
+    node, page = (
+        ("crack_segmenter", running.namespace),
+        (REPOSITORY / "docs/reference.md").read_text(),
+    )
+    published = dict(running.node.get_publisher_names_and_types_by_node(*node))
+    for topic, (kind,) in published.items():
+        if "/crack/" in topic:
+            assert (
+                f"| `{topic.removeprefix(running.namespace)[1:]}` | `{kind.replace('/msg', '')}` |"
+                in page
+            )
+    displays = yaml.safe_load((REPOSITORY / "config/crack_seg.rviz").read_text())[
+        "Visualization Manager"
+    ]["Displays"]
+    shown = [display for display in displays if "/crack/" in str(display.get("Topic"))]
+    assert len(shown) == 3
+    for display in shown:
+        (offer,) = running.node.get_publishers_info_by_topic(
+            running.namespace + display["Topic"]["Value"]
+        )
+        assert offer.topic_type.split("/")[-1] == display["Class"].split("/")[-1]
+        for policy in ("Reliability", "Durability"):
+            wanted = display["Topic"][f"{policy} Policy"].upper().replace(" ", "_")
+            assert getattr(offer.qos_profile, policy.lower()).name == wanted
+
+
+def test_two_cameras_in_two_namespaces_keep_apart(running, rig, road):
+    rig.start("crack_segmenter")
+    running.open_camera()
+    for _ in range(3):
+        assert running.mask_of(image_of(road)).any()
+        assert not rig.mask_of(image_of(road[:50, :60])).any()
+    assert {mask.width for mask in running.masks} == {640} and {
+        mask.width for mask in rig.masks
+    } == {60}

@@ -1,0 +1,31 @@
+"""The segmenter's rate with and without a recorder.
+
+Usage: python benchmarks/recording_cost.py FOLDER_OF_PHOTOGRAPHS
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import cv2
+
+from crack_seg_ros.dataset.manifest import read_manifest
+from crack_seg_ros.images import read_image
+from crack_seg_ros.ros.harness import NodeProcess, private_ros, wait_until
+from crack_seg_ros.ros.node_benchmark import Bench
+from crack_seg_ros.sources.photographs import photographs_in
+
+frames = [cv2.resize(read_image(path), (640, 480)) for path in photographs_in(Path(sys.argv[1]))]
+with private_ros(), Bench(frames, {}) as bench:
+    for _ in range(3):
+        alone = bench.measure(4)["frames_per_s"]
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            NodeProcess("crack_recorder", bench.namespace, dataset_dir=folder) as recorder,
+        ):
+            wait_until(lambda: "listening" in recorder.log, "the recorder")
+            recording = bench.measure(4)["frames_per_s"]
+            stored = len(read_manifest(Path(folder)))
+        print(
+            f"{alone:.0f} frames/s alone, {recording:.0f} recording ({recording / alone - 1:+.0%}), {stored} stored"
+        )
