@@ -19,7 +19,6 @@ for metres in (20, float(sys.argv[1]) if sys.argv[1:] else 2000):
         start_s = time.process_time()
         survey, playback = survey_recording(drive, Path(folder), SurveySettings())
         frame_ms = 1e3 * (time.process_time() - start_s) / playback.frames
-    print(
-        f"{metres:g} m: {len(survey.cracks)} cracks of {len(drive.road.cracks_between(0, metres + 0.24))}, "
-        f"{frame_ms:.1f} ms of CPU a frame, {psutil.Process().memory_info().rss / 1e6:.0f} MB"
-    )
+    true_count = len(drive.road.cracks_between(0, metres + 0.24))
+    print(f"{metres:g} m: {len(survey.cracks)} cracks of {true_count},", end=" ")
+    print(f"{frame_ms:.1f} ms of CPU a frame, {psutil.Process().memory_info().rss / 1e6:.0f} MB")

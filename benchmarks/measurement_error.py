@@ -44,5 +44,6 @@ for name, ours, theirs in (
     error = ours / theirs - 1
     print(
         f"{name}: median error {np.median(error):+.1%} ({np.median(ours - theirs):+.1f} px), "
-        f"median absolute {np.median(abs(error)):.1%}, 90th percentile {np.quantile(abs(error), 0.9):.1%}"
+        f"median absolute {np.median(abs(error)):.1%}, "
+        f"90th percentile {np.quantile(abs(error), 0.9):.1%}"
     )

@@ -26,6 +26,4 @@ with private_ros(), Bench(frames, {}) as bench:
             wait_until(lambda: "listening" in recorder.log, "the recorder")
             recording = bench.measure(4)["frames_per_s"]
             stored = len(read_manifest(Path(folder)))
-        print(
-            f"{alone:.0f} frames/s alone, {recording:.0f} recording ({recording / alone - 1:+.0%}), {stored} stored"
-        )
+        print(f"{alone:.0f} frames/s alone, {recording:.0f} while {stored} samples were stored")

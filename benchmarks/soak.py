@@ -35,6 +35,7 @@ with tempfile.TemporaryDirectory() as folder, private_ros(), Probe() as probe:
     for kind, topic in ((Image, "crack/mask"), (String, "crack/events")):
         probe.node.create_subscription(kind, topic, lambda _: None, 10, raw=True)
     with NodeProcess("crack_segmenter", camera_height_m=HEIGHT_M) as segmenter:
+        process = psutil.Process(segmenter.process.pid)
         for minute in range(1, 1 + (int(sys.argv[1]) if sys.argv[1:] else 30)):
             diagnostics.clear()
             with NodeProcess("crack_player", source=bag, loop=True) as camera:
@@ -44,7 +45,7 @@ with tempfile.TemporaryDirectory() as folder, private_ros(), Probe() as probe:
                 {pair.key: pair.value for pair in each.status[0].values} for each in diagnostics
             ]
             print(
-                f"minute {minute}: {psutil.Process(segmenter.process.pid).memory_info().rss / 1e6:.0f} MB,",
+                f"minute {minute}: {process.memory_info().rss / 1e6:.0f} MB,",
                 f"latency {median(float(row['latency_ms']) for row in rows):.1f} ms,",
                 "{received_frames} frames, {bad_frames} bad, {cracks} cracks".format(**rows[-1]),
                 flush=True,

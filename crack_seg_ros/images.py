@@ -19,6 +19,7 @@ Pixels = NDArray[Any]
 """An OpenCV image: uint8 and (height, width) or BGR (height, width, 3), unless said otherwise."""
 
 IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp"})
+JPEG_START, JPEG_END = b"\xff\xd8", b"\xff\xd9"
 MAX_FRAME_PIXELS = 64_000_000
 MAX_FRAME_SIDE_PX = 32_000  # OpenCV's warps address pixels with 16 bits.
 
@@ -49,9 +50,12 @@ def declared_size_wh(content: bytes) -> tuple[int, int]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # Our own size limit is the stricter one.
-            with PIL.Image.open(io.BytesIO(content)) as header:
+            with PIL.Image.open(stream := io.BytesIO(content)) as header:
                 width, height = header.size
                 check_frame_size(width, height)
+                # OpenCV 4 would fill the rest of a cut JPEG with grey, and say nothing.
+                if content.startswith(JPEG_START) and content.find(JPEG_END, stream.tell()) < 0:
+                    raise BadFrameError(f"the JPEG breaks off after {len(content)} bytes")
                 exif = PIL.Image.Exif()
                 exif.load(header.info.get("exif", b""))
     except PIL.Image.DecompressionBombError:

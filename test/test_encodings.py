@@ -5,7 +5,6 @@ import subprocess
 import zlib
 from types import SimpleNamespace
 
-import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -115,7 +114,7 @@ def test_a_small_file_that_declares_a_huge_size_is_refused(side):
 
 
 def test_a_16_bit_png_is_scaled_by_the_bits_in_use():
-    twelve_bits = cv2.multiply(NOISE.astype(np.uint16), (4095 / 255,) * 3)
+    twelve_bits = (NOISE * (4095 / 255)).round().astype(np.uint16)
     np.testing.assert_array_equal(decode(encode(twelve_bits, ".png")), NOISE)
 
 

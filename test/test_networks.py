@@ -1,4 +1,7 @@
 import pytest
+
+pytest.importorskip("torch", reason="needs the train extra")
+
 import torch
 
 from crack_seg_ros import networks

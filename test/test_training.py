@@ -6,6 +6,9 @@ import cv2
 import numpy as np
 import onnxruntime
 import pytest
+
+pytest.importorskip("torch", reason="needs the train extra")
+
 import torch
 
 from crack_seg_ros.errors import CrackSegError

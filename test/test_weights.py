@@ -5,6 +5,9 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
+pytest.importorskip("torch", reason="needs the train extra")
+
+
 from crack_seg_ros.errors import CrackSegError
 from crack_seg_ros.inference.weights import load_weights, locate, save_weights, shipped_models
 from crack_seg_ros.networks import ARCHITECTURES

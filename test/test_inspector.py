@@ -1,0 +1,56 @@
+"""Whatever masks and poses come, the events pair up and the survey holds the same cracks."""
+
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+from crack_seg_ros.geometry import planar
+from crack_seg_ros.ground.camera import Camera, mounted
+from crack_seg_ros.ground.view import View
+from crack_seg_ros.painting import smooth_noise
+from crack_seg_ros.survey.inspector import Inspector, InspectorSettings
+from crack_seg_ros.survey.writer import SurveyWriter, claim_next
+from helpers import as_seen, parse_event
+
+SIZE = (240, 180)
+CAMERA = Camera(SIZE, np.array([[200, 0, 120], [0, 200, 90], [0, 0, 1.0]]), np.zeros(5))
+
+
+@settings(max_examples=12)
+@given(st.integers(0, 10**6), st.sampled_from([90, 45, 20]), st.sampled_from([0, 0.1, 0.5, 1]))
+def test_every_crack_has_exactly_one_pair_of_events(seed, pitch_deg, loss_of_pose):
+    rng, inspector = np.random.default_rng(seed), Inspector(InspectorSettings(), photos=True)
+    field, pose, events, located = smooth_noise(rng, SIZE, 45), np.eye(4), [], True
+    with tempfile.TemporaryDirectory() as folder:
+        writer = SurveyWriter(claim_next(Path(folder)), inspector)
+        for number in range(45):
+            field = np.roll(field, rng.integers(-3, 9), axis=0)
+            noise = smooth_noise(rng, SIZE, 30)
+            mask = np.uint8(
+                (abs(field) < 0.08) & (noise + np.roll(field, 60, 1) > rng.uniform(0, 1.5))
+            )
+            pose = pose @ planar(
+                rng.choice([0, 0.02, 0.1, -0.1, 2], p=[0.2, 0.3, 0.3, 0.17, 0.03]),
+                0,
+                rng.normal(0, 0.05),
+            )
+            located = rng.random() >= loss_of_pose if number % 4 == 0 else located
+            view = View(CAMERA, SIZE, pose, mounted(0, 0, 0.4, pitch_deg, 0))
+            events += inspector.observe(as_seen(255 * mask), view if located else None)
+            events += inspector.finish_all() if rng.random() < 0.03 else []
+            if rng.random() < 0.1:
+                writer.note(inspector.take_changes())
+        events += inspector.finish_all()
+        survey = writer.close(inspector.take_changes())
+    kinds = defaultdict(list)
+    for event in events:
+        kinds[parse_event(event.to_json(0, "camera", "odom"))["crack_id"]].append(event.kind)
+    assume(kinds)
+    assert all(pair == ["appeared", "finished"] for pair in kinds.values()), kinds
+    merged = {event.record.id: event.merged_into for event in events if event.merged_into}
+    assert set(merged.values()) <= kinds.keys()
+    assert {crack.id for crack in survey.cracks} <= kinds.keys() - merged.keys()
