@@ -18,9 +18,11 @@ lint: setup
 setup: $(VENV)/.development
 
 # A sourced ROS 2 brings rclpy, and needs the system's packages beside it; otherwise use the wheels.
+# Ours are all installed afresh, because the system's SciPy would not load under pip's NumPy.
 $(VENV)/.runtime: setup.py requirements.txt requirements-ros.txt
 	if $(PYTHON) -c 'import rclpy' 2>/dev/null && [ -n "$$ROS_DISTRO" ]; then \
-		$(PYTHON) -m venv --system-site-packages $(VENV); \
+		$(PYTHON) -m venv --system-site-packages $(VENV) && \
+		$(BIN)/pip install --quiet --ignore-installed -r requirements.txt; \
 	else \
 		$(PYTHON) -m venv $(VENV) && $(BIN)/pip install --quiet -r requirements-ros.txt; \
 	fi

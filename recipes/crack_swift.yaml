@@ -1,13 +1,13 @@
 # The default model, on all six sets.
 network: crack_swift
-steps: 26000
+steps: 30000
 batch_size: 18
 crop_px: 192
 learning_rate: 0.006
 weight_decay: 0.04
 crack_share: 0.65
 decoy_share: 0.2
-validations: 8
+validations: 6
 terms: Non-commercial research and education only (DeepCrack, CFD); see docs/models.md.
 data:
   - {path: deepcrack, share: 0.35, min_scale: 0.5, max_scale: 2.0}

@@ -44,6 +44,14 @@ def read_csv(path):
     return list(csv.DictReader(path.read_text().splitlines()))
 
 
+def write_video(path, frames):
+    codec = cv2.VideoWriter_fourcc(*("mp4v" if path.suffix == ".mp4" else "MJPG"))
+    video = cv2.VideoWriter(str(path), codec, 20, (640, 480))
+    for frame in frames:
+        video.write(frame)
+    video.release()
+
+
 def strip(length_px, width_px, angle_deg, centre=(320.2, 240.3)):
     """Return a 640x480 mask with one straight crack."""
     y, x = np.mgrid[:480, :640]

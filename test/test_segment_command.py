@@ -1,12 +1,11 @@
 import json
 
-import cv2
 import numpy as np
 import PIL.Image
 import pytest
 
 from crack_seg_ros.images import read_grey, read_image, write_image
-from helpers import crack_seg, overlap, parse_event
+from helpers import crack_seg, overlap, parse_event, write_video
 
 
 def test_a_photograph_gives_a_mask_an_overlay_and_its_cracks(road, segmenter, tmp_path):
@@ -56,16 +55,20 @@ def test_a_bad_file_is_named_and_the_rest_are_done(road, tmp_path):
 
 
 def test_a_video_gives_a_mask_a_frame_and_one_pair_of_events(road, tmp_path):
-    video = cv2.VideoWriter(
-        str(tmp_path / "clip.avi"), cv2.VideoWriter_fourcc(*"MJPG"), 10, (640, 480)
-    )
-    for number in range(6):
-        video.write(np.roll(road, 8 * number, axis=0))
-    video.release()
+    write_video(tmp_path / "clip.avi", [np.roll(road, 8 * n, axis=0) for n in range(6)])
     crack_seg("segment", tmp_path / "clip.avi", "--output", tmp_path)
     assert sorted(path.stem for path in (tmp_path / "masks").iterdir()) == [
         f"clip_{n:06d}" for n in range(6)
     ]
+    assert len((tmp_path / "events/clip_000000.jsonl").read_text().splitlines()) == 2
+
+
+def test_a_video_that_breaks_off_keeps_what_it_had(road, tmp_path):
+    path = tmp_path / "clip.avi"
+    write_video(path, [road] * 20)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    errors = crack_seg("segment", path, "--output", tmp_path, status=1)
+    assert f"breaks off after {len(list(tmp_path.glob('masks/*')))} of 20" in errors
     assert len((tmp_path / "events/clip_000000.jsonl").read_text().splitlines()) == 2
 
 

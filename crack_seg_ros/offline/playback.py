@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from tqdm import tqdm
 
-from crack_seg_ros.errors import BadFrameError
+from crack_seg_ros.errors import BadFrameError, CrackSegError
 from crack_seg_ros.ground.gnss_track import GnssTrack
 from crack_seg_ros.ground.locator import GroundSettings, Locator
 from crack_seg_ros.ground.transforms import TransformTree
@@ -53,6 +53,7 @@ class Playback:
         self.gnss = gnss or GnssTrack()
         self.frames = self.bad_frames = self.unlocated_frames = 0
         self.why_unlocated = ""
+        self._broke_off: CrackSegError | None = None
 
     def steps(
         self, prepare: Callable[[Frame], Callable[[Segmentation], None]] | None = None
@@ -71,6 +72,15 @@ class Playback:
                     logger.error("skipped %s: %s", item.frame.name, error)
                 else:
                     yield self._located(item.frame, seen)
+        if self._broke_off:
+            raise self._broke_off
+
+    def _items(self) -> Iterator[Item]:
+        """If the recording breaks off, the frames already read are still worked through."""
+        try:
+            yield from self._recording.items()
+        except CrackSegError as error:
+            self._broke_off = error
 
     def _segmented(
         self, prepare: Callable[[Frame], Callable[[Segmentation], None]] | None
@@ -84,7 +94,7 @@ class Playback:
         ahead: deque[tuple[Item, Future[Segmentation] | None]] = deque()
         frames_ahead = 0
         with ThreadPoolExecutor(self._engine.workers) as pool:
-            for item in _poses_first(self._recording.items()):
+            for item in _poses_first(self._items()):
                 if frame := item.frame:
                     ahead.append(
                         (item, pool.submit(work, frame, prepare(frame) if prepare else None))

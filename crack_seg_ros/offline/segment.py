@@ -57,12 +57,19 @@ class SegmentJob:
         if first is None:
             return
         lines, world = [], self._settings.world_frame
-        for step in itertools.chain([first], steps):
-            frame, seen = step.frame, step.seen
-            events = inspector.observe(seen, step.view)
-            lines += [event.to_json(frame.stamp_ns, frame.frame_id, world) for event in events]
-            overlay = draw_overlay(seen.image, seen.mask, self._settings, inspector.cracks_in_view)
-            write_image(self._folder / "overlays" / f"{self._names.claim(frame)}.jpg", overlay)
-        lines += [e.to_json(frame.stamp_ns, frame.frame_id, world) for e in inspector.finish_all()]
-        path = self._folder / "events" / f"{self._names.claim(first.frame)}.jsonl"
-        write_atomically(path, "".join(f"{line}\n" for line in lines).encode())
+        frame = first.frame
+        try:
+            for step in itertools.chain([first], steps):
+                frame, seen = step.frame, step.seen
+                events = inspector.observe(seen, step.view)
+                lines += [event.to_json(frame.stamp_ns, frame.frame_id, world) for event in events]
+                overlay = draw_overlay(
+                    seen.image, seen.mask, self._settings, inspector.cracks_in_view
+                )
+                write_image(self._folder / "overlays" / f"{self._names.claim(frame)}.jpg", overlay)
+        finally:
+            lines += [
+                e.to_json(frame.stamp_ns, frame.frame_id, world) for e in inspector.finish_all()
+            ]
+            path = self._folder / "events" / f"{self._names.claim(first.frame)}.jsonl"
+            write_atomically(path, "".join(f"{line}\n" for line in lines).encode())

@@ -23,6 +23,10 @@ def survey_recording(
     recording: Recording, folder: Path, settings: SurveySettings, source_name: str = ""
 ) -> tuple[Survey, Playback]:
     """Survey every frame into a new folder. If the recording breaks off, the rest is kept."""
+    if not recording.is_footage:
+        raise CrackSegError(
+            "a survey needs a bag or a video; `crack-seg segment` measures photographs"
+        )
     engine = Engine(settings)
     if not claim(folder):
         raise CrackSegError(f"{folder} already holds a survey; choose another --output")

@@ -78,6 +78,8 @@ def _starting_network(recipe: Recipe) -> networks.Network:
 def _batches(
     recipe: Recipe, data: TrainingData, first_step: int, workers: int
 ) -> Iterable[tuple[Tensor, ...]]:
+    if first_step == recipe.steps:
+        return ()
     batches = Batches(recipe, data.train)
     # A bad file should stop the run now, not hours in.
     for sample in tqdm([s for part in data.train for s in part], desc="reading", unit="image"):

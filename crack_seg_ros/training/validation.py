@@ -11,6 +11,7 @@ from crack_seg_ros.training.metrics import Scores
 from crack_seg_ros.training.recipe import Recipe
 
 FALSE_ALARM_COST = 0.25  # Of F1, were every crack-free tile to raise an alarm.
+WIDTH_BIAS_COST = 0.25  # Likewise, were the masks twice as wide as labels that are trusted.
 LOWEST_LEVEL, HIGHEST_LEVEL = 26, 230
 
 
@@ -31,6 +32,8 @@ def best_level(recipe: Recipe, scores_by_source: Sequence[Scores]) -> tuple[int,
     for source, scores in zip(recipe.data, scores_by_source, strict=True):
         curves = scores.curves()
         found = curves[source.figure] if scores.has_cracks else 1
+        if scores.has_cracks and source.figure == "f1":
+            found = found - WIDTH_BIAS_COST * abs(curves["area_ratio"] - 1)
         merit += source.share * (found - FALSE_ALARM_COST * curves["tile_alarm_share"])
     merit /= sum(source.share for source in recipe.data)
     # Among equals, the level nearest to one half.

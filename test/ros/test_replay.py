@@ -1,6 +1,5 @@
 """The player, alone and feeding the other nodes."""
 
-import cv2
 import numpy as np
 import pytest
 
@@ -20,7 +19,7 @@ from crack_seg_ros.ros.harness import wait_until
 from crack_seg_ros.ros.node_benchmark import time_node
 from crack_seg_ros.sources.bag import Bag, serialised, write_bag
 from crack_seg_ros.sources.simulation import messages
-from helpers import read_csv
+from helpers import read_csv, write_video
 
 # With tf2 the mount comes from TF, and a wrong height here would show if it did not.
 MOUNT = {"camera_height_m": 5.0 if pose_input.tf2_ros else 0.6}
@@ -53,12 +52,7 @@ def test_a_folder_plays_in_natural_order_past_a_bad_file(rig, tmp_path):
 
 
 def test_a_video_plays(rig, road, tmp_path):
-    video = cv2.VideoWriter(
-        str(tmp_path / "a.mp4"), cv2.VideoWriter_fourcc(*"mp4v"), 20, (640, 480)
-    )
-    for _ in range(4):
-        video.write(road)
-    video.release()
+    write_video(tmp_path / "a.mp4", [road] * 4)
     images = rig.collect(Image, "camera/image_raw")
     assert rig.start("crack_player", source=tmp_path / "a.mp4").process.wait(60) == 0
     assert np.diff(list(map(stamp_ns, images))).tolist() == [50_000_000] * 3

@@ -88,4 +88,4 @@ def require_crack(label: str) -> None:
 
 def require_size(drawn_wh: SizeWh, true_wh: SizeWh) -> None:
     if drawn_wh != true_wh:
-        raise CrackSegError("it is {}x{}, but its image is {}x{}".format(*drawn_wh, *true_wh))
+        raise CrackSegError("it is {!r}x{!r}, but its image is {}x{}".format(*drawn_wh, *true_wh))

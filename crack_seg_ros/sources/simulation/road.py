@@ -17,7 +17,7 @@ STRIP_PX = 250
 WIDTH_PX = 1600
 GRAIN_TILE_PX = 4 * STRIP_PX
 CRACK_SPACING_M = 0.75
-CRACK_STEP_M = 0.02
+CRACK_STEP_M = 0.008
 MARKING_Y_M, MARKING_WIDTH_M = 0.27, 0.06
 
 
@@ -38,7 +38,7 @@ class TrueCrack:
         width_m: float,
     ) -> "TrueCrack":
         rng, steps = np.random.default_rng(seed), round(length_m / CRACK_STEP_M)
-        line = CRACK_STEP_M * wandering_line(rng, np.zeros(2), 0, steps, 0.3)
+        line = CRACK_STEP_M * wandering_line(rng, np.zeros(2), 0, steps, 0.35)
         line[:, 1] -= np.linspace(0, line[-1, 1], len(line))  # End to end, it keeps its heading.
         turned = (line - line.mean(axis=0)) @ (1, 1j) * np.exp(1j * np.radians(heading_deg))
         return cls(np.column_stack([turned.real, turned.imag]) + centre_m, width_m)
