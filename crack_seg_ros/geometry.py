@@ -27,9 +27,8 @@ def unit_normals(steps: Points) -> Points:
 
 def segment_ends(lines: Sequence[Points]) -> tuple[Points, Points]:
     """Return where each straight piece of some polylines starts, and where it ends."""
-    return np.concatenate([line[:-1] for line in lines]), np.concatenate(
-        [line[1:] for line in lines]
-    )
+    starts, ends = [line[:-1] for line in lines], [line[1:] for line in lines]
+    return np.concatenate(starts), np.concatenate(ends)
 
 
 def total_length(lines: Iterable[Points]) -> float:

@@ -1,6 +1,6 @@
 # The default model, on all six sets.
 network: crack_swift
-steps: 30000
+steps: 48000
 batch_size: 18
 crop_px: 192
 learning_rate: 0.006

@@ -1,7 +1,7 @@
 # The dual encoder's published experiment: DeepCrack alone, with deep supervision.
 # The crops are small because this network costs 0.4 million multiplications a pixel.
 network: dual_encoder
-steps: 4500
+steps: 7000
 batch_size: 6
 crop_px: 64
 learning_rate: 0.003

@@ -1,6 +1,6 @@
 # RHA-Net with its paper's loss, on all six sets.
 network: rha_net
-steps: 7000
+steps: 8000
 batch_size: 6
 crop_px: 128
 learning_rate: 0.003

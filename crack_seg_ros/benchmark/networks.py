@@ -62,10 +62,8 @@ def baseline_ms(device: str) -> float | None:
 
     from crack_seg_ros.networks import build
 
-    network, frame = (
-        build("rha_net_lite").eval().to(device),
-        torch.rand(1, 3, 480, 640, device=device),
-    )
+    network = build("rha_net_lite").eval().to(device)
+    frame = torch.rand(1, 3, 480, 640, device=device)
     with torch.no_grad():
         return min(
             min(timed_ms(lambda x: network(x).cpu(), [frame] * 3))

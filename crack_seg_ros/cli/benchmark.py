@@ -57,13 +57,8 @@ def run(arguments: argparse.Namespace) -> int:
         print(flush=True)
 
     print("{} frames of {}x{}\n".format(len(frames), *arguments.size))
-    show(
-        "baseline",
-        [
-            {"baseline": f"B: eager RHA-Net* on {d}, 640x480", "ms": networks.baseline_ms(d)}
-            for d in devices
-        ],
-    )
+    baselines = {f"B: eager RHA-Net* on {d}, 640x480": networks.baseline_ms(d) for d in devices}
+    show("baseline", [{"baseline": name, "ms": ms} for name, ms in baselines.items()])
     if "networks" in arguments.only:
         inputs = [network_input(frame, settings.max_inference_pixels) for frame in frames]
         cases = itertools.product(
@@ -81,10 +76,8 @@ def run(arguments: argparse.Namespace) -> int:
         from crack_seg_ros.ros.node_benchmark import time_node
 
         with private_ros():
-            show(
-                "node",
-                time_node(frames, options.given(arguments, SegmenterSettings), arguments.seconds),
-            )
+            parameters = options.given(arguments, SegmenterSettings)
+            show("node", time_node(frames, parameters, arguments.seconds))
     if arguments.json:
         write_json(arguments.json, report)
     return 0

@@ -113,9 +113,8 @@ def _import(arguments: argparse.Namespace) -> int:
 
 def _split(arguments: argparse.Namespace) -> int:
     """Divide the samples into train, val and test, by run or by place."""
-    print(
-        _in_words(split_dataset(arguments.dataset, options.settings_from(arguments, SplitSettings)))
-    )
+    settings = options.settings_from(arguments, SplitSettings)
+    print(_in_words(split_dataset(arguments.dataset, settings)))
     return 0
 
 

@@ -11,12 +11,10 @@ def add_settings(parser: argparse.ArgumentParser, kind: type[Settings]) -> None:
     """Add `--some-name` for each setting."""
     group = parser.add_argument_group("settings")
     for name, spec in kind.specs().items():
-        is_flag = isinstance(spec.default, bool)
-        how: dict[str, Any] = {"action": argparse.BooleanOptionalAction} if is_flag else {}
-        if not is_flag:
-            how["metavar"] = "|".join(spec.choices) or (
-                "TEXT" if spec.default == str(spec.default) else "N"
-            )
+        placeholder = "TEXT" if isinstance(spec.default, str) else "N"
+        how: dict[str, Any] = {"metavar": "|".join(spec.choices) or placeholder}
+        if isinstance(spec.default, bool):
+            how = {"action": argparse.BooleanOptionalAction}
         default = f" Default: {spec.default}." if spec.default != "" else ""
         text = (spec.description + default).replace("%", "%%")
         group.add_argument(f"--{name.replace('_', '-')}", help=text, **how)
@@ -40,6 +38,4 @@ def print_table(rows: Iterable[Sequence[object]]) -> None:
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        print(
-            "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-        )
+        print("  ".join(map(str.ljust, row, widths)).rstrip())

@@ -99,10 +99,8 @@ def contact_sheet(root: Path, entries: list[Entry]) -> Pixels:
 
 
 def _tile(root: Path, entry: Entry) -> Pixels:
-    image, mask = (
-        read_image(sample_path(root, "images", entry.stem)),
-        read_grey(sample_path(root, "masks", entry.stem)),
-    )
+    image = read_image(sample_path(root, "images", entry.stem))
+    mask = read_grey(sample_path(root, "masks", entry.stem))
     style = OverlaySettings(overlay_colour="green" if entry.label_status == CORRECTED else "red")
     tile = cv2.resize(draw_overlay(image, mask, style), TILE_WH, interpolation=cv2.INTER_AREA)
     tile = cv2.copyMakeBorder(tile, 0, 18, 0, 2, cv2.BORDER_CONSTANT)

@@ -49,14 +49,8 @@ def place_fields(
 def store_sample(writer: DatasetWriter, run: str, candidate: Candidate, reason: str) -> str:
     """Store a frame losslessly, and return its stem."""
     facts = dict(vars(candidate))
-    pngs = {
-        kind: encode(facts.pop(field), ".png")
-        for kind, field in (
-            ("images", "image"),
-            ("masks", "mask"),
-            ("probabilities", "probability"),
-        )
-    }
+    fields = {"images": "image", "masks": "mask", "probabilities": "probability"}
+    pngs = {kind: encode(facts.pop(field), ".png") for kind, field in fields.items()}
     digest = hashlib.sha256(pngs["images"]).hexdigest()
     entry = Entry(writer.next_stem(run), run, reason=reason, image_sha256=digest, **facts)
     writer.add(entry, pngs)

@@ -98,8 +98,7 @@ class Locator:
 
     def _lookup(self, target: str, source: str, at_ns: int) -> Matrix | None:
         for transforms in self._sources:
-            if (
-                found := transforms.lookup(target.lstrip("/"), source.lstrip("/"), at_ns)
-            ) is not None:
+            found = transforms.lookup(target.lstrip("/"), source.lstrip("/"), at_ns)
+            if found is not None:
                 return found
         return None

@@ -76,11 +76,8 @@ class TransformTree:
         xyz = np.array([position.x, position.y, position.z])
         if not (np.isfinite(xyz).all() and abs(quaternion @ quaternion - 1) < 0.01):
             return
-        parent, child, at_ns = (
-            stamped.header.frame_id.lstrip("/"),
-            child.lstrip("/"),
-            stamp_ns(stamped),
-        )
+        parent, child = stamped.header.frame_id.lstrip("/"), child.lstrip("/")
+        at_ns = stamp_ns(stamped)
         with self._lock:
             link = self._links.get(child)
             went_back = link is not None and at_ns < link.stamps_ns[-1] - HISTORY_NS

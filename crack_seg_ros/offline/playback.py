@@ -96,9 +96,8 @@ class Playback:
         with ThreadPoolExecutor(self._engine.workers) as pool:
             for item in _poses_first(self._items()):
                 if frame := item.frame:
-                    ahead.append(
-                        (item, pool.submit(work, frame, prepare(frame) if prepare else None))
-                    )
+                    then = prepare(frame) if prepare else None
+                    ahead.append((item, pool.submit(work, frame, then)))
                     frames_ahead += 1
                 else:
                     ahead.append((item, None))

@@ -13,6 +13,7 @@ from crack_seg_ros.inference.segmenter import Segmentation, SegmenterSettings
 from crack_seg_ros.offline.playback import Engine, Playback, Step
 from crack_seg_ros.offline.result_names import ResultNames
 from crack_seg_ros.sources.recording import Frame, Recording
+from crack_seg_ros.survey.events import Event
 from crack_seg_ros.survey.inspector import Inspector, InspectorSettings
 
 
@@ -56,20 +57,20 @@ class SegmentJob:
         first = next(steps, None)
         if first is None:
             return
-        lines, world = [], self._settings.world_frame
-        frame = first.frame
+        settings, frame = self._settings, first.frame
+        lines: list[str] = []
+
+        def note(events: list[Event]) -> None:
+            at = frame.stamp_ns, frame.frame_id, settings.world_frame
+            lines.extend(event.to_json(*at) + "\n" for event in events)
+
         try:
             for step in itertools.chain([first], steps):
                 frame, seen = step.frame, step.seen
-                events = inspector.observe(seen, step.view)
-                lines += [event.to_json(frame.stamp_ns, frame.frame_id, world) for event in events]
-                overlay = draw_overlay(
-                    seen.image, seen.mask, self._settings, inspector.cracks_in_view
-                )
+                note(inspector.observe(seen, step.view))
+                overlay = draw_overlay(seen.image, seen.mask, settings, inspector.cracks_in_view)
                 write_image(self._folder / "overlays" / f"{self._names.claim(frame)}.jpg", overlay)
         finally:
-            lines += [
-                e.to_json(frame.stamp_ns, frame.frame_id, world) for e in inspector.finish_all()
-            ]
+            note(inspector.finish_all())
             path = self._folder / "events" / f"{self._names.claim(first.frame)}.jsonl"
-            write_atomically(path, "".join(f"{line}\n" for line in lines).encode())
+            write_atomically(path, "".join(lines).encode())

@@ -76,10 +76,8 @@ class CrackStage:
 
     def _start_drive(self) -> None:
         inspector = Inspector(self.settings, self._ids, photos=bool(self.settings.survey_dir))
-        self._inspector, self._map = (
-            inspector,
-            MapOutput(inspector, self.settings, self._outputs.markers),
-        )
+        self._map = MapOutput(inspector, self.settings, self._outputs.markers)
+        self._inspector = inspector
 
     def _end_drive(self) -> None:
         self._publish(self._inspector.finish_all())

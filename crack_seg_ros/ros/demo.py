@@ -21,15 +21,14 @@ from crack_seg_ros.survey.writer import next_free
 
 FOLDER = Path("demo_output")
 ROAD_M = 5
+METRIC_SIZE = "{type}, {length_m:.2f} m long, {mean_width_mm} mm wide, at x = {x_m:.2f} m"
 
 
 def _print_event(message: Any) -> None:
     event = json.loads(message.data)
     size = f"{event['length_px']:.0f} px long"
     if event["located"]:
-        size = "{type}, {length_m:.2f} m long, {mean_width_mm} mm wide, at x = {x_m:.2f} m".format(
-            **event
-        )
+        size = METRIC_SIZE.format(**event)
     print(f"  crack {event['crack_id']} {event['event']}: {size}", flush=True)
 
 

@@ -60,15 +60,8 @@ class NodeProcess:
         **parameters: object,
     ) -> None:
         program = f"import sys, crack_seg_ros.entry_points as e; sys.exit(e.{executable}())"
-        command = [
-            sys.executable,
-            "-c",
-            program,
-            "--ros-args",
-            "-r",
-            f"__ns:={namespace}",
-            *ros_args,
-        ]
+        command = [sys.executable, "-c", program]
+        command += ["--ros-args", "-r", f"__ns:={namespace}", *ros_args]
         for name, value in parameters.items():
             command += ["-p", f"{name}:={value}"]
         self._log = tempfile.NamedTemporaryFile()  # noqa: SIM115

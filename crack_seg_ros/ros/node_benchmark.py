@@ -95,9 +95,8 @@ class Bench:
         delays_ms = list(self._delays_ms)
         row = {"frames_per_s": len(delays_ms) / elapsed_s}
         if delays_ms and rate_hz:
-            row["median_delay_ms"], row["p99_delay_ms"] = np.percentile(
-                delays_ms, [50, 99]
-            ).tolist()
+            median_ms, p99_ms = np.percentile(delays_ms, [50, 99]).tolist()
+            row |= {"median_delay_ms": median_ms, "p99_delay_ms": p99_ms}
         return row | {
             "cpu_percent": self._process.cpu_percent(),
             "memory_mb": self._process.memory_info().rss / 1e6,
@@ -111,11 +110,8 @@ class Bench:
                 # A frame that was pushed out gets no mask, which the time-out makes up for.
                 self._answered.acquire(timeout=0.5)
             else:
-                time.sleep(
-                    max(
-                        0, start_s + (count / rate_hz if rate_hz else duration_s) - time.monotonic()
-                    )
-                )
+                due_s = start_s + (count / rate_hz if rate_hz else duration_s)
+                time.sleep(max(0, due_s - time.monotonic()))
             if time.monotonic() - start_s >= duration_s:
                 break
             self._send()

@@ -91,9 +91,8 @@ class SegmenterNode(LifecycleNode):  # type: ignore[misc]
     def _change(self, settings: SegmenterNodeSettings, names: set[str]) -> None:
         if self._loaded:
             for name in names:
-                if not settings.specs()[name].live and getattr(settings, name) != getattr(
-                    self._settings, name
-                ):
+                differs = getattr(settings, name) != getattr(self._settings, name)
+                if differs and not settings.specs()[name].live:
                     raise CrackSegError(f"{name} changes only while the node is unconfigured")
             segmenter, outputs = self._loaded
             # Setting `model` to the same path reloads it. A copy leaves a frame in flight alone.

@@ -133,10 +133,8 @@ class Bag:
             for connection, time_ns, content in reader.messages(wanted):
                 role = self._roles[connection.topic]
                 number, counts[role] = counts[role], counts[role] + 1
-                name, origin = (
-                    f"{self._path.stem}_{number:06d}",
-                    f"{self._path}{connection.topic}#{number}",
-                )
+                name = f"{self._path.stem}_{number:06d}"
+                origin = f"{self._path}{connection.topic}#{number}"
                 try:
                     message = typestore().deserialize_cdr(content, connection.msgtype)
                 except Exception:

@@ -90,9 +90,8 @@ class SurveyWriter:
         self._saved_fixes += len(fixes)
         if route:
             route.changed.clear()
-        if time.monotonic() >= self._redraw_at_s and (
-            not self._redrawing or self._redrawing.done()
-        ):
+        is_free = not self._redrawing or self._redrawing.done()
+        if is_free and time.monotonic() >= self._redraw_at_s:
             self._is_behind = False
             previous, self._redrawing = self._redrawing, self._background.submit(self._redraw)
             if previous:
