@@ -43,11 +43,12 @@ class RecorderNode(Node):  # type: ignore[misc]
         self._model_since_ns = self._last_matched_ns = 0
         self._latest: Matched | None = None
         self._paused = False
+        # First, because callbacks that are ready together run in the order of subscribing.
+        self._credits = self.create_subscription(String, "crack/model", self._on_model, qos.LATCHED)
         on_image = partial(self._on_message, "image")
         self._camera = CameraInput(self, settings.image_topic, on_image, SILENCE_S, DEPTH)
         for kind in ("mask", "probability"):
             self.create_subscription(Image, f"crack/{kind}", partial(self._on_message, kind), DEPTH)
-        self.create_subscription(String, "crack/model", self._on_model, qos.LATCHED)
         self.create_subscription(
             Header, ORIGIN_TOPIC, partial(self._on_message, "origin"), qos.ANY_SENSOR
         )
@@ -77,7 +78,8 @@ class RecorderNode(Node):  # type: ignore[misc]
 
     def _on_message(self, kind: str, message: Any) -> None:
         group = self._matcher.add(kind, message)
-        if not group:
+        credit_is_coming = not self._model and self.count_publishers(self._credits.topic_name)
+        if not group or credit_is_coming:
             return
         at_ns = stamp_ns(message)
         # Masks of the previous model may still be on their way; a loop of a bag goes further back.
