@@ -13,6 +13,10 @@ CELL_PX = 4
 # At 1/4, 1/8, 1/16 and 1/32 size. Multiples of 16 fill the vector units.
 WIDTHS = (32, 48, 80, 96)
 DEPTHS = (1, 1, 2, 2)
+# Chosen on the validation splits.
+BLOCK_CELLS, WINDOW_BLOCKS = 4, 9
+FULL_SUPPORT_PX = 500
+UNSUPPORTED_LOGIT = -8.0
 
 
 class Residual(nn.Module):
@@ -22,6 +26,18 @@ class Residual(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         return torch.relu(features + self.body(features))
+
+
+class Support(nn.Module):
+    """Lowers the logits where a 144 px window holds little crack: cracks are long, specks not."""
+
+    def forward(self, cells: Tensor) -> Tensor:
+        share = functional.avg_pool2d(cells.sigmoid(), BLOCK_CELLS).mean(dim=1, keepdim=True)
+        share = functional.avg_pool2d(share, WINDOW_BLOCKS, 1, WINDOW_BLOCKS // 2)
+        window_px = (WINDOW_BLOCKS * BLOCK_CELLS * CELL_PX) ** 2
+        support = functional.max_pool2d(share, 3, 1, 1) * (window_px / FULL_SUPPORT_PX)
+        penalty = UNSUPPORTED_LOGIT * (1 - support).relu()
+        return cells + functional.interpolate(penalty, None, float(BLOCK_CELLS), "bilinear")
 
 
 class CrackSwift(Network):
@@ -42,6 +58,7 @@ class CrackSwift(Network):
         self.narrow = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for coarse, fine in upward)
         self.decoder = nn.ModuleList(conv_bn_relu(fine, fine) for _, fine in upward)
         self.head = nn.Conv2d(WIDTHS[0], CELL_PX**2, 1)
+        self.support = Support()
 
     def forward(self, rgb: Tensor) -> Tensor:
         features, skips = rgb, []
@@ -50,4 +67,6 @@ class CrackSwift(Network):
             skips.append(features)
         for narrow, merge, skip in zip(self.narrow, self.decoder, skips[-2::-1], strict=True):
             features = merge(skip + functional.interpolate(narrow(features), scale_factor=2.0))
-        return functional.pixel_shuffle(self.head(features), CELL_PX)
+        cells = self.head(features)
+        # A training crop may show only the tip of a crack.
+        return functional.pixel_shuffle(cells if self.training else self.support(cells), CELL_PX)

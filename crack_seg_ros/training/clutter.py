@@ -137,7 +137,7 @@ def crack(rng: Generator, image: Pixels, label: Pixels) -> Pixels:
     line = _wandering(
         rng, 3 * image.shape[0] // 2, rng.uniform(1.7, 5) ** 2, rng.uniform(0.15, 0.5)
     )
-    cover = stroke(size_wh(image), line, np.exp(rng.uniform(np.log(1.5), np.log(14))))
+    cover = stroke(size_wh(image), line, np.exp(rng.uniform(np.log(1.5), np.log(40))))
     np.maximum(label, cover, out=label)
     return _dimmed(image, _softened(cover, 0.6), rng.uniform(0.1, 0.55))
 

@@ -34,7 +34,7 @@ class Scores:
         self._real = self._pixels = 0
         self._paper_f1, self._cracked_images = np.zeros(256), 0
         self._alarms, self._clean_images = np.zeros(256), 0
-        self._tile_alarms, self._clean_tiles = np.zeros(256), 0
+        self.tile_alarms, self.clean_tiles = np.zeros(256), 0
 
     def add(self, probability: Pixels, truth: Pixels) -> None:
         """Count one uint8 probability map against its 0/255 label."""
@@ -59,8 +59,8 @@ class Scores:
             for left in range(0, probability.shape[1] - TILE_PX + 1, TILE_PX):
                 tile = np.s_[top : top + TILE_PX, left : left + TILE_PX]
                 if not near_truth[tile].any():
-                    self._tile_alarms += _reaching(probability[tile]) >= FALSE_ALARM_PIXELS
-                    self._clean_tiles += 1
+                    self.tile_alarms += _reaching(probability[tile]) >= FALSE_ALARM_PIXELS
+                    self.clean_tiles += 1
 
     def curves(self) -> dict[str, Curve]:
         """Return each figure by threshold level."""
@@ -75,7 +75,7 @@ class Scores:
             "f1_rha_paper": _ratio(self._paper_f1, self._cracked_images),
             "area_ratio": _ratio(found, real),
             "false_alarm_share": _ratio(self._alarms, self._clean_images),
-            "tile_alarm_share": _ratio(self._tile_alarms, self._clean_tiles),
+            "tile_alarm_share": _ratio(self.tile_alarms, self.clean_tiles),
             "precision": _ratio(hit, found),
             "recall": _ratio(hit, real),
             "pixel_accuracy": _ratio(pixels - union + hit, pixels),

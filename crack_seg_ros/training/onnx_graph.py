@@ -18,7 +18,7 @@ from crack_seg_ros.networks.folding import folded
 
 OPSET = 17
 # crack_swift's first and last layers cost little time, and most of the accuracy that 8 bits lose.
-FLOAT_LAYERS = ("/network/encoder.0/encoder.0.0/", "/network/head")
+FLOAT_LAYERS = ("/network/encoder.0/encoder.0.0/", "/network/head", "/network/support")
 
 
 def float_graph(network: Network) -> bytes:

@@ -34,8 +34,11 @@ def best_level(recipe: Recipe, scores_by_source: Sequence[Scores]) -> tuple[int,
         found = curves[source.figure] if scores.has_cracks else 1
         if scores.has_cracks and source.figure == "f1":
             found = found - WIDTH_BIAS_COST * abs(curves["area_ratio"] - 1)
-        merit += source.share * (found - FALSE_ALARM_COST * curves["tile_alarm_share"])
+        merit += source.share * found
     merit /= sum(source.share for source in recipe.data)
+    # Pooled, because in a set with few crack-free tiles, one speck would move the threshold.
+    alarms = sum(scores.tile_alarms for scores in scores_by_source)
+    merit -= FALSE_ALARM_COST * alarms / max(1, sum(s.clean_tiles for s in scores_by_source))
     # Among equals, the level nearest to one half.
     levels = sorted(range(LOWEST_LEVEL, HIGHEST_LEVEL + 1), key=lambda level: abs(level - 128))
     level = max(levels, key=merit.__getitem__)
