@@ -6,6 +6,7 @@ Usage: python benchmarks/recording_cost.py FOLDER_OF_PHOTOGRAPHS
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
 import cv2
 
@@ -17,13 +18,16 @@ from crack_seg_ros.sources.photographs import photographs_in
 
 frames = [cv2.resize(read_image(path), (640, 480)) for path in photographs_in(Path(sys.argv[1]))]
 with private_ros(), Bench(frames, {}) as bench:
-    for _ in range(3):
-        alone = bench.measure(4)["frames_per_s"]
+    costs = []
+    for _ in range(9):
+        alone = bench.measure(2)["frames_per_s"]
         with (
             tempfile.TemporaryDirectory() as folder,
             NodeProcess("crack_recorder", bench.namespace, dataset_dir=folder) as recorder,
         ):
             wait_until(lambda: "listening" in recorder.log, "the recorder")
-            recording = bench.measure(4)["frames_per_s"]
+            recording = bench.measure(2)["frames_per_s"]
             stored = len(read_manifest(Path(folder)))
         print(f"{alone:.0f} frames/s alone, {recording:.0f} while {stored} samples were stored")
+        costs.append(1 - recording / alone)
+print(f"median cost {median(costs):.0%}")

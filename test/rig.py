@@ -37,8 +37,7 @@ class Rig(Probe):
         statuses = [node.stop() for node in self._nodes]
         super().__exit__(*error)
         for node, status in zip(self._nodes, statuses, strict=True):
-            print(node.log)
-            assert "Traceback" not in node.log and status in (0, 1)
+            assert "Traceback" not in node.log and status in (0, 1), f"{status}\n{node.log}"
 
     def start(self, executable, ros_args=(), **parameters):
         self._nodes.append(NodeProcess(executable, self.namespace, ros_args, **parameters))
