@@ -44,5 +44,7 @@ def test_crack_swift_keeps_a_long_line_and_drops_a_lone_speck():
     logits = torch.full((1, 1, 320, 640), -12.0)
     logits[..., 50:54, :] = logits[..., 250:260, 300:310] = 4.0
     cells = torch.nn.functional.pixel_unshuffle(logits, 4)
-    kept = torch.nn.functional.pixel_shuffle(networks.build("crack_swift").support(cells), 4)[0, 0] > 0
+    kept = (
+        torch.nn.functional.pixel_shuffle(networks.build("crack_swift").support(cells), 4)[0, 0] > 0
+    )
     assert kept[50:54].all() and kept.sum() == 4 * 640

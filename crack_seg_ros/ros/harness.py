@@ -114,4 +114,5 @@ class Probe:
     def __exit__(self, *_: object) -> None:
         self._running = False
         self._thread.join()
+        self._executor.shutdown()
         self.node.destroy_node()

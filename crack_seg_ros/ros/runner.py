@@ -80,4 +80,5 @@ def spin(node: Any, stop: threading.Event) -> None:
             executor.spin_once()
     finally:
         node.close()
+        executor.shutdown()  # Left to the garbage collector, it can end in a traceback.
         node.destroy_node()
