@@ -103,6 +103,7 @@ def test_a_bad_setting_says_what_fits(tmp_path):
 
 
 def test_the_benchmark_times_networks_and_stages(tmp_path):
+    pytest.importorskip("torch", reason="the baseline needs the train extra")
     options = "--model", "crack_swift", "--size", "160x120", "--json", tmp_path / "b.json"
     crack_seg("benchmark", "--only", "networks", "stages", *options)
     report = json.loads((tmp_path / "b.json").read_text())

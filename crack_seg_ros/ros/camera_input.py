@@ -73,6 +73,7 @@ class CameraInput:
             self._subscription = self._node.create_subscription(
                 TYPES[kind], self._names[topic], self._receive, qos
             )
+            self._warn_at_s = time.monotonic() + self._timeout_s  # Give it time to deliver.
             logger.info("listening to %s (%s, %s)", topic, kind, policy.name.lower())
         if self.is_silent and time.monotonic() >= self._warn_at_s:
             self._warn_at_s = time.monotonic() + WARN_EVERY_S
