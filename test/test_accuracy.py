@@ -24,6 +24,6 @@ def test_deepcrack(shared, reference_scorer, tmp_path, model):
     assert scored(shared, reference_scorer, tmp_path, "deepcrack", model)["f1"] >= 0.82
 
 
-def test_false_alarms_do_not_exceed_the_model_cards(shared, reference_scorer, tmp_path):
+def test_crack_free_roads_raise_few_alarms(shared, reference_scorer, tmp_path):
     figures = scored(shared, reference_scorer, tmp_path, "no_crack", "crack_swift")
-    assert figures["false_alarm_share"] <= 0.1
+    assert figures["false_alarm_share"] <= 0.05

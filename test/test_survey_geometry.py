@@ -74,6 +74,12 @@ class TestDrives:
         assert length_m(drifting) == pytest.approx(length_m(survey_of(pitch_deg)), rel=0.1)
 
 
+def test_a_wide_crack_is_not_taken_for_a_stain():
+    truth = TrueCrack.wandering(0, (0.7, 0), 67, 0.4, 0.025)
+    (crack,) = survey_of(90, (0, 1.4), (truth,)).cracks
+    assert (crack.length_m, crack.mean_width_mm) == pytest.approx((truth.length_m, 25), rel=0.1)
+
+
 def test_a_crack_free_drive_is_empty_and_shows_its_area_by_section():
     survey = survey_of(90, (0, 12), (), frame_rate_hz=4)
     rows = section_rows(survey)
