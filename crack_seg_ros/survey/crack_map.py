@@ -21,6 +21,7 @@ KEYFRAME_STEP_PX = 40
 LEFT_BEHIND_PX = 150
 MIN_LENGTH_PX = 30
 TILE_PX = 1000
+MIN_LENGTH_WIDTHS = 2  # Far off, even a speck is long in metres; but it is as wide.
 KEYFRAME_TURN_RAD = 0.1
 SETTLED_KEYFRAMES = 2
 
@@ -146,7 +147,10 @@ class CrackMap:
     def _standing(self, segments: Array, view: View) -> tuple[set[int], set[int], set[int]]:
         segments = segments[fusion.in_view(segments["xy_m"], view, LEFT_BEHIND_PX * self.pixel_m)]
         ids, index = np.unique(segments["crack_id"], return_inverse=True)
-        long_enough = np.bincount(index, norms(segments["step_m"])) >= MIN_LENGTH_PX * self.pixel_m
+        steps_m = norms(segments["step_m"])
+        length_m, area_m2 = (np.bincount(index, steps_m * by) for by in (1, segments["width_m"]))
+        long_enough = length_m >= MIN_LENGTH_PX * self.pixel_m
+        long_enough &= length_m**2 >= MIN_LENGTH_WIDTHS * area_m2
         lasted = np.bincount(index, segments["keyframe"] <= self._keyframes - SETTLED_KEYFRAMES) > 0
         near, sizeable, settled = ids, ids[long_enough], ids[long_enough & lasted]
         return set(near.tolist()), set(sizeable.tolist()), set(settled.tolist())
