@@ -19,6 +19,7 @@ from crack_seg_ros.ros.player_settings import PlayerSettings
 from crack_seg_ros.sources.bag import serialised
 from crack_seg_ros.sources.recording import ORIGIN_TOPIC, Item, Role
 
+DISCOVERY_S = 1.5  # Other listeners can take a second longer than the first to find the nodes.
 SETTLE_S = 0.5
 LOOP_PAUSE_S = 0.1
 PROFILES = {Role.TF_STATIC: qos.STATIC_TF, Role.IMAGE: QoSProfile(depth=5)}
@@ -81,7 +82,7 @@ class PlayerNode(Node):  # type: ignore[misc]
             logger.info("waiting for a subscriber to %s", images.topic_name)
             while not (qos.is_wanted(images) or self._stop.wait(0.05)):
                 pass
-            self._stop.wait(SETTLE_S)
+            self._stop.wait(DISCOVERY_S)
 
     def _play_once(self) -> None:
         # Stamps that we make up go on from loop to loop, even if we play faster than the clock.
