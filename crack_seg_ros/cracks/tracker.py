@@ -35,8 +35,6 @@ class Track:
     id: int
     points: Points
     """Where it is expected, in shares of the frame's width and height."""
-    best: Crack
-    """Its largest sighting."""
     current: Crack | None = None
     hits: int = 0
     misses: int = 0
@@ -68,17 +66,15 @@ class Tracker:
                 continue
             track.current = crack = Crack(pieces, numbers_by_track[track])
             track.points = (crack.cells_xy + 0.5) / cells_wh
-            track.best = max(track.best, crack, key=lambda sighting: sighting.rough_area_px)
             track.hits, track.misses = track.hits + 1, 0
             track.confirmed = track.hits >= self._settings.confirm_frames
         ended = [track for track in self.tracks if self._has_ended(track)]
         self.tracks = [track for track in self.tracks if track not in ended]
         return ended
 
-    def end_all(self) -> list[Track]:
-        """Give up every track, and return them."""
-        ended, self.tracks = self.tracks, []
-        return ended
+    def end_all(self) -> None:
+        """Give up every track."""
+        self.tracks = []
 
     def _has_ended(self, track: Track) -> bool:
         patience = self._settings.lost_frames if track.confirmed else 2
@@ -122,6 +118,6 @@ class Tracker:
         for number in np.argsort(-areas_px, kind="stable")[:MAX_NEW_TRACKS_A_FRAME].tolist():
             if areas_px[number] < self._settings.min_crack_area_px:
                 break
-            track = Track(next(self._ids), np.empty((0, 2)), Crack(pieces, [number]))
+            track = Track(next(self._ids), np.empty((0, 2)))
             self.tracks.append(track)
             numbers_by_track[track] = [number]

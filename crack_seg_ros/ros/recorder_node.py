@@ -78,9 +78,10 @@ class RecorderNode(Node):  # type: ignore[misc]
 
     def _on_message(self, kind: str, message: Any) -> None:
         group = self._matcher.add(kind, message)
-        credit_is_coming = not self._model and self.count_publishers(self._credits.topic_name)
-        if not group or credit_is_coming:
+        if not group:
             return
+        if not self._model and self.count_publishers(self._credits.topic_name):
+            return  # The model's credit is still on its way.
         at_ns = stamp_ns(message)
         # Masks of the previous model may still be on their way; a loop of a bag goes further back.
         is_older_model = self._last_matched_ns <= at_ns < self._model_since_ns
