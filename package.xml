@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>crack_seg_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Pavement crack segmentation, tracking and surveys for ROS 2 robots</description>
   <maintainer email="maintainers@crack-seg-ros.invalid">The crack_seg_ros maintainers</maintainer>
   <license file="LICENSE">Apache-2.0</license>

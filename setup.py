@@ -11,7 +11,7 @@ REQUIREMENTS = Path(__file__).with_name("requirements.txt").read_text().splitlin
 
 setup(
     name=NAME,
-    version="0.1.0",
+    version="0.2.0",
     description="Pavement crack segmentation, tracking and surveys for ROS 2 robots",
     license="Apache-2.0",
     packages=find_packages(include=[f"{NAME}*"]),
@@ -26,7 +26,7 @@ setup(
     extras_require={"train": ["onnx>=1.15", "torch>=2.5"], "test": ["pytest"]},
     entry_points={
         "console_scripts": [
-            f"{command} = {NAME}.entry_points:{command.replace('-', '_')}"
+            f"{command} = {NAME}.cli.entry_points:{command.replace('-', '_')}"
             for command in ("crack-seg", "crack_segmenter", "crack_recorder", "crack_player")
         ]
     },

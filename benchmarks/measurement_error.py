@@ -10,9 +10,9 @@ import numpy as np
 
 from crack_seg_ros.cracks.measure import Crack, Pieces
 from crack_seg_ros.dataset.layouts import find_splits
-from crack_seg_ros.geometry import norms, segment_ends
-from crack_seg_ros.images import size_wh
 from crack_seg_ros.inference.segmenter import Segmenter
+from crack_seg_ros.pictures.images import size_wh
+from crack_seg_ros.support.geometry import norms, segment_ends
 from crack_seg_ros.survey.widths import widths_px
 
 

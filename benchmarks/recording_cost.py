@@ -11,7 +11,7 @@ from statistics import median
 import cv2
 
 from crack_seg_ros.dataset.manifest import read_manifest
-from crack_seg_ros.images import read_image
+from crack_seg_ros.pictures.images import read_image
 from crack_seg_ros.ros.harness import NodeProcess, private_ros, wait_until
 from crack_seg_ros.ros.node_benchmark import Bench
 from crack_seg_ros.sources.photographs import photographs_in

@@ -2,6 +2,6 @@
 
 import sys
 
-from crack_seg_ros.entry_points import crack_seg
+from crack_seg_ros.cli.entry_points import crack_seg
 
 sys.exit(crack_seg())

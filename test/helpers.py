@@ -13,9 +13,9 @@ import numpy as np
 from crack_seg_ros.dataset.recorder import place_fields, store_sample
 from crack_seg_ros.dataset.selection import Candidate
 from crack_seg_ros.dataset.store import open_dataset
-from crack_seg_ros.geometry import planar
 from crack_seg_ros.inference.segmenter import Segmentation
-from crack_seg_ros.resources import share_dir
+from crack_seg_ros.support.geometry import planar
+from crack_seg_ros.support.resources import share_dir
 
 REPOSITORY = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "crack_seg_ros"]

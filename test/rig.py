@@ -12,7 +12,7 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header, String
 
 from cameras import raw_fields
-from crack_seg_ros.encodings import mono_pixels, stamp_ns
+from crack_seg_ros.pictures.encodings import mono_pixels, stamp_ns
 from crack_seg_ros.ros.harness import NodeProcess, Probe, wait_until
 from helpers import parse_event
 

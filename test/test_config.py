@@ -6,9 +6,9 @@ import re
 import pytest
 import yaml
 
-from crack_seg_ros.resources import share_dir
 from crack_seg_ros.ros.node_settings import RecorderNodeSettings, SegmenterNodeSettings
-from crack_seg_ros.ros.player_settings import PlayerSettings
+from crack_seg_ros.ros.player.settings import PlayerSettings
+from crack_seg_ros.support.resources import share_dir
 from crack_seg_ros.training.recipe import DataSource, Recipe
 from helpers import EVENT_SCHEMA, REPOSITORY
 

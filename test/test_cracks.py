@@ -10,7 +10,7 @@ from crack_seg_ros.cracks.centre_line import centre_branches
 from crack_seg_ros.cracks.measure import Crack, Pieces
 from crack_seg_ros.cracks.overlay import OverlaySettings, draw_overlay
 from crack_seg_ros.cracks.thinning import thin
-from crack_seg_ros.painting import smooth_noise
+from crack_seg_ros.pictures.painting import smooth_noise
 from crack_seg_ros.sources.simulation.drive import DriveSettings, SimulatedDrive
 from crack_seg_ros.survey.inspector import Inspector, InspectorSettings
 from helpers import as_seen, strip
@@ -107,7 +107,7 @@ def test_cracks_are_followed_at_speed_without_odometry(segmenter, pitch_deg, ste
 def test_the_overlay_tints_only_the_mask_and_spares_its_input():
     image, mask = np.full((480, 640, 3), 100, np.uint8), strip(100, 5, 0)
     overlay = draw_overlay(
-        image, mask, OverlaySettings(overlay_colour="magenta", overlay_opacity=1)
+        as_seen(mask, image), OverlaySettings(overlay_colour="magenta", overlay_opacity=1)
     )
     assert (overlay[mask > 0] == (255, 0, 255)).all()
     assert (overlay[mask == 0] == 100).all() and (image == 100).all()

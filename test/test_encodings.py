@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cameras import ENCODINGS, is_grey, raw_fields, raw_image
-from crack_seg_ros.encodings import decode_message
-from crack_seg_ros.errors import BadFrameError
-from crack_seg_ros.images import decode, encode, shrunk
+from crack_seg_ros.pictures.encodings import decode_message
+from crack_seg_ros.pictures.images import decode, encode, shrunk
+from crack_seg_ros.support.errors import BadFrameError
 
 ORANGE = np.full((8, 12, 3), (30, 120, 220), np.uint8)
 NOISE = np.random.default_rng(0).integers(256, size=(16, 24, 3), dtype=np.uint8)

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crack_seg_ros.geometry import planar, quaternion_xyzw, rigid
 from crack_seg_ros.ground.camera import Camera, mounted
 from crack_seg_ros.ground.earth import metres_per_degree, to_lon_lat
 from crack_seg_ros.ground.locator import GroundSettings, Locator, camera_info_topic
 from crack_seg_ros.ground.transforms import TransformTree
 from crack_seg_ros.ground.view import View
 from crack_seg_ros.sources.simulation import messages
+from crack_seg_ros.support.geometry import planar, quaternion_xyzw, rigid
 
 SIZE = (640, 480)
 MATRIX = np.array([[600, 0, 319.5], [0, 600, 239.5], [0, 0, 1.0]])

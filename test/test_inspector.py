@@ -8,10 +8,10 @@ import numpy as np
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from crack_seg_ros.geometry import planar
 from crack_seg_ros.ground.camera import Camera, mounted
 from crack_seg_ros.ground.view import View
-from crack_seg_ros.painting import smooth_noise
+from crack_seg_ros.pictures.painting import smooth_noise
+from crack_seg_ros.support.geometry import planar
 from crack_seg_ros.survey.inspector import Inspector, InspectorSettings
 from crack_seg_ros.survey.writer import SurveyWriter, claim_next
 from helpers import as_seen, parse_event

@@ -17,8 +17,8 @@ from crack_seg_ros.dataset.corrections import import_labels
 from crack_seg_ros.dataset.export import export_dataset
 from crack_seg_ros.dataset.layouts import find_splits
 from crack_seg_ros.dataset.manifest import read_manifest
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.images import encode, read_grey, write_image
+from crack_seg_ros.pictures.images import encode, read_grey, write_image
+from crack_seg_ros.support.errors import CrackSegError
 from helpers import crack_seg, recorded
 
 EMPTY = np.zeros((140, 230), np.uint8)

@@ -8,8 +8,8 @@ import scipy.io
 
 from crack_seg_ros.dataset.layouts import find_splits
 from crack_seg_ros.dataset.masks import read_mask
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.images import write_image
+from crack_seg_ros.pictures.images import write_image
+from crack_seg_ros.support.errors import CrackSegError
 from helpers import overlap, strip
 
 MASK = strip(400, 7, 30)

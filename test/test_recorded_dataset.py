@@ -18,9 +18,9 @@ from crack_seg_ros.dataset.recorder import store_sample
 from crack_seg_ros.dataset.selection import SelectionSettings, Selector
 from crack_seg_ros.dataset.split import SplitSettings, split_dataset
 from crack_seg_ros.dataset.store import open_dataset
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.images import write_image
+from crack_seg_ros.pictures.images import write_image
 from crack_seg_ros.sources.simulation.drive import DriveSettings, SimulatedDrive
+from crack_seg_ros.support.errors import CrackSegError
 from helpers import candidate, crack_seg, recorded, strip
 
 TINY = np.eye(8, dtype=np.uint8) * 255

@@ -12,13 +12,13 @@ pytest.importorskip("torch", reason="needs the train extra")
 
 import torch
 
-from crack_seg_ros.errors import CrackSegError
 from crack_seg_ros.inference.runtime import CPU_RUNTIMES, cpu_runtimes, open_runtime
 from crack_seg_ros.inference.segmenter import Segmenter, SegmenterSettings
 from crack_seg_ros.inference.torch_runtime import TorchRuntime
 from crack_seg_ros.inference.weights import load_weights
 from crack_seg_ros.networks import ARCHITECTURES
 from crack_seg_ros.networks.deployed import restored
+from crack_seg_ros.support.errors import CrackSegError
 from helpers import overlap
 
 HAS_GPU = torch.cuda.is_available()

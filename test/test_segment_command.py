@@ -4,7 +4,7 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from crack_seg_ros.images import read_grey, read_image, write_image
+from crack_seg_ros.pictures.images import read_grey, read_image, write_image
 from helpers import crack_seg, overlap, parse_event, write_video
 
 
@@ -42,7 +42,7 @@ def test_no_result_overwrites_another_in_this_run_or_the_next(road, tmp_path):
         len(read_grey(out / "masks" / f"{index[str(tmp_path / name)]}.png")) for name in names
     ]
     assert heights == [50, 51, 52, 53]
-    assert len(read_grey(out / "masks/a.png")) == 7 and len(list(out.glob("*/*"))) == 5
+    assert len(read_grey(out / "masks/a.png")) == 7 and len(list(out.glob("masks/*"))) == 5
 
 
 def test_a_bad_file_is_named_and_the_rest_are_done(road, tmp_path):

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from crack_seg_ros.geometry import total_length
 from crack_seg_ros.ground.view import View
 from crack_seg_ros.offline.survey import SurveySettings, survey_recording
 from crack_seg_ros.sources.simulation.drive import DriveSettings, SimulatedDrive
 from crack_seg_ros.sources.simulation.road import TrueCrack
+from crack_seg_ros.support.geometry import total_length
 from crack_seg_ros.survey.classes import width_class
 from crack_seg_ros.survey.inspector import Inspector, InspectorSettings
 from crack_seg_ros.survey.tables import section_rows

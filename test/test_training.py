@@ -11,11 +11,11 @@ pytest.importorskip("torch", reason="needs the train extra")
 
 import torch
 
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.images import write_image
 from crack_seg_ros.inference.segmenter import Segmenter, SegmenterSettings
 from crack_seg_ros.inference.weights import load_weights
+from crack_seg_ros.pictures.images import write_image
 from crack_seg_ros.sources.simulation.road import Road
+from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.training.metrics import Scores
 from crack_seg_ros.training.recipe import read_recipe
 from helpers import COMMAND, crack_seg, overlap, read_csv

@@ -8,10 +8,10 @@ import safetensors.numpy
 pytest.importorskip("torch", reason="needs the train extra")
 
 
-from crack_seg_ros.errors import CrackSegError
 from crack_seg_ros.inference.weights import load_weights, locate, save_weights, shipped_models
 from crack_seg_ros.networks import ARCHITECTURES
-from crack_seg_ros.resources import share_dir
+from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.support.resources import share_dir
 from crack_seg_ros.training.recipe import read_recipe
 
 

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.images import Pixels
 from crack_seg_ros.inference.runtime import Runtime, cpu_runtimes, open_runtime, require_cuda
 from crack_seg_ros.inference.weights import Weights, load_weights
+from crack_seg_ros.pictures.images import Pixels
+from crack_seg_ros.support.errors import CrackSegError
 
 Input = TypeVar("Input")
 

@@ -11,9 +11,9 @@ from crack_seg_ros.benchmark.networks import timed_ms
 from crack_seg_ros.cracks.measure import Crack, Pieces
 from crack_seg_ros.cracks.overlay import OverlaySettings, draw_overlay
 from crack_seg_ros.cracks.tracker import Tracker, TrackerSettings
-from crack_seg_ros.images import Pixels, decode, encode_jpeg, size_wh
 from crack_seg_ros.inference.scaling import network_input
 from crack_seg_ros.inference.segmenter import Segmentation, Segmenter
+from crack_seg_ros.pictures.images import Pixels, decode, encode_jpeg, size_wh
 
 STEP_PX = 12  # Half a metre a second at 30 Hz and one millimetre a pixel.
 
@@ -46,7 +46,7 @@ def time_stages(segmenter: Segmenter, frames: Sequence[Pixels]) -> dict[str, flo
             lambda s: _track_and_box(tracker, s), passing
         ),
         "centre lines (densest; for events and the map)": timed_ms(_centre_lines, passing),
-        "overlay": timed_ms(lambda seen: draw_overlay(seen.image, seen.mask, style), results),
+        "overlay": timed_ms(lambda seen: draw_overlay(seen, style), results),
         "encode a JPEG": timed_ms(lambda frame: encode_jpeg(frame, 80), frames),
     }
     return {name: statistics.median(times_ms) for name, times_ms in stages.items()}

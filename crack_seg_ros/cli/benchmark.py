@@ -12,13 +12,13 @@ import cv2
 from crack_seg_ros.benchmark import networks
 from crack_seg_ros.benchmark.stages import time_stages
 from crack_seg_ros.cli import options
-from crack_seg_ros.files import write_json
-from crack_seg_ros.images import Pixels, check_frame_size
 from crack_seg_ros.inference.scaling import network_input
 from crack_seg_ros.inference.segmenter import Segmenter, SegmenterSettings
 from crack_seg_ros.inference.weights import shipped_models
+from crack_seg_ros.pictures.images import Pixels, check_frame_size
 from crack_seg_ros.sources import open_recording
 from crack_seg_ros.sources.simulation.drive import DriveSettings, SimulatedDrive
+from crack_seg_ros.support.files import write_json
 
 FRAMES = 30
 PARTS = ("networks", "stages", "node")

@@ -13,9 +13,9 @@ from crack_seg_ros.dataset.export import WRITERS, export_dataset
 from crack_seg_ros.dataset.manifest import CORRECTED, MODEL_LABELLED
 from crack_seg_ros.dataset.split import SplitSettings, split_dataset
 from crack_seg_ros.dataset.store import open_dataset
-from crack_seg_ros.images import write_image
 from crack_seg_ros.offline.playback import Engine
 from crack_seg_ros.offline.record import RecordSettings, record
+from crack_seg_ros.pictures.images import write_image
 from crack_seg_ros.sources import open_recordings
 
 logger = logging.getLogger(__name__)

@@ -7,9 +7,9 @@ from typing import Any
 
 from crack_seg_ros.cli import options
 from crack_seg_ros.dataset.layouts import find_splits
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.files import write_json
 from crack_seg_ros.inference.segmenter import Segmenter, SegmenterSettings
+from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.support.files import write_json
 from crack_seg_ros.training import evaluation
 
 SPLITS = ("test", "val", "train")

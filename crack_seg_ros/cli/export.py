@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.files import write_atomically
 from crack_seg_ros.inference.segmenter import SegmenterSettings
 from crack_seg_ros.inference.weights import load_weights
+from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.support.files import write_atomically
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from crack_seg_ros.settings import AnySettings, Settings
+from crack_seg_ros.support.settings import AnySettings, Settings
 
 
 def add_settings(parser: argparse.ArgumentParser, kind: type[Settings]) -> None:

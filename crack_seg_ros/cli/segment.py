@@ -5,9 +5,9 @@ import logging
 from pathlib import Path
 
 from crack_seg_ros.cli import options
-from crack_seg_ros.errors import CrackSegError
 from crack_seg_ros.offline.segment import SegmentJob, SegmentSettings
 from crack_seg_ros.sources import open_recordings
+from crack_seg_ros.support.errors import CrackSegError
 
 logger = logging.getLogger(__name__)
 

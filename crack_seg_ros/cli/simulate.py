@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 from crack_seg_ros.cli import options
-from crack_seg_ros.errors import CrackSegError
 from crack_seg_ros.sources.bag import write_bag
 from crack_seg_ros.sources.simulation.drive import DriveSettings, SimulatedDrive
+from crack_seg_ros.support.errors import CrackSegError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

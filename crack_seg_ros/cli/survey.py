@@ -5,9 +5,9 @@ import logging
 from pathlib import Path
 
 from crack_seg_ros.cli import options
-from crack_seg_ros.errors import CrackSegError
 from crack_seg_ros.offline.survey import SurveySettings, survey_recording
 from crack_seg_ros.sources import open_recording
+from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.survey import store
 from crack_seg_ros.survey.writer import redraw
 

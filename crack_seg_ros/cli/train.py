@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from crack_seg_ros.cli import options
-from crack_seg_ros.errors import CrackSegError
 from crack_seg_ros.inference.runtime import DEVICES, default_threads, require_cuda
 from crack_seg_ros.inference.weights import load_weights
+from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.training.recipe import DataSource, Recipe, read_recipe
 from crack_seg_ros.training.splits import find_training_data
 

@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 
 from crack_seg_ros.cracks.paths import Paths, Runs, outlines, trace
-from crack_seg_ros.geometry import Array, Points, norms
-from crack_seg_ros.images import Pixels, size_wh
+from crack_seg_ros.pictures.images import Pixels, size_wh
+from crack_seg_ros.support.geometry import Array, Points, norms
 
 PINHOLE_AREA_PX = 40
 MAX_RADIUS_PX = 16  # Thinning takes one pass a pixel of radius, so wider masks are shrunk first.

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from crack_seg_ros.cracks.centre_line import centre_branches
-from crack_seg_ros.geometry import Array, Points, total_length
-from crack_seg_ros.images import Pixels, size_wh
+from crack_seg_ros.pictures.images import Pixels, size_wh
+from crack_seg_ros.support.geometry import Array, Points, total_length
 
 CELL_PX = 8
 """Grouping and tracking work on cells of this size, which is 64 times less work."""

@@ -5,8 +5,8 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from crack_seg_ros.geometry import Array
-from crack_seg_ros.images import Pixels, shrunk, size_wh
+from crack_seg_ros.pictures.images import Pixels, shrunk, size_wh
+from crack_seg_ros.support.geometry import Array
 
 THUMBNAIL_PIXELS = 160 * 120
 MIN_SIDE_PX = 16

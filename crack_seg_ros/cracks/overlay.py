@@ -7,8 +7,10 @@ import cv2
 import numpy as np
 
 from crack_seg_ros.cracks.measure import Crack
-from crack_seg_ros.images import Pixels
-from crack_seg_ros.settings import Settings, setting
+from crack_seg_ros.inference.layers import PAVEMENT
+from crack_seg_ros.inference.segmenter import Segmentation
+from crack_seg_ros.pictures.images import Pixels
+from crack_seg_ros.support.settings import Settings, setting
 
 COLOURS_BGR = {
     "red": (30, 30, 255),
@@ -18,6 +20,7 @@ COLOURS_BGR = {
     "magenta": (255, 0, 255),
 }
 BOX_BGR = (0, 220, 255)
+PAVEMENT_TINT_BGR = (18, 6, 0, 0)
 
 
 @dataclass(frozen=True)
@@ -28,13 +31,12 @@ class OverlaySettings(Settings):
 
 
 def draw_overlay(
-    image: Pixels,
-    mask: Pixels,
-    settings: OverlaySettings,
-    cracks: Sequence[tuple[int, Crack]] = (),
+    seen: Segmentation, settings: OverlaySettings, cracks: Sequence[tuple[int, Crack]] = ()
 ) -> Pixels:
-    """Return a copy of a BGR image with `mask` tinted, and a box for each (id, crack)."""
-    overlay = image.copy()
+    """Return a copy of the frame with its layers tinted, and a box for each (id, crack)."""
+    overlay, mask = seen.image.copy(), seen.mask
+    if PAVEMENT in seen.small_regions:
+        cv2.copyTo(cv2.add(overlay, PAVEMENT_TINT_BGR), seen.pavement, overlay)
     colour = np.array(COLOURS_BGR[settings.overlay_colour])
     where = np.flatnonzero(mask > 0)
     pixels = overlay.reshape(-1, 3)

@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 
 from crack_seg_ros.cracks.thinning import neighbour_offsets, thin
-from crack_seg_ros.geometry import Array
-from crack_seg_ros.images import Pixels
+from crack_seg_ros.pictures.images import Pixels
+from crack_seg_ros.support.geometry import Array
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ Cracks cover little of a frame, so this is several times quicker than thinning t
 
 import numpy as np
 
-from crack_seg_ros.geometry import Array
-from crack_seg_ros.images import Pixels
+from crack_seg_ros.pictures.images import Pixels
+from crack_seg_ros.support.geometry import Array
 
 # The passes are tables: for each byte of eight neighbours, clockwise from north, does a pixel go?
 NEIGHBOURS = np.unpackbits(np.arange(256, dtype=np.uint8)[None], axis=0)

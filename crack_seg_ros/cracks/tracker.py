@@ -9,10 +9,10 @@ import numpy as np
 
 from crack_seg_ros.cracks.measure import CELL_PX, Crack, Pieces
 from crack_seg_ros.cracks.motion import estimate_motion, thumbnail
-from crack_seg_ros.geometry import Array, Points
-from crack_seg_ros.images import Pixels, size_wh
 from crack_seg_ros.inference.segmenter import Segmentation
-from crack_seg_ros.settings import Settings, setting
+from crack_seg_ros.pictures.images import Pixels, size_wh
+from crack_seg_ros.support.geometry import Array, Points
+from crack_seg_ros.support.settings import Settings, setting
 
 MIN_OVERLAP = 0.3
 MAX_NEW_TRACKS_A_FRAME = 64  # Bounds the work on a frame of pure noise.

@@ -18,8 +18,9 @@ from crack_seg_ros.dataset.manifest import (
     sample_path,
     unfinished_stems,
 )
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.images import (
+from crack_seg_ros.inference.layers import HALF_LEVEL
+from crack_seg_ros.inference.segmenter import Segmentation
+from crack_seg_ros.pictures.images import (
     Pixels,
     declared_size_wh,
     is_image_file,
@@ -27,6 +28,7 @@ from crack_seg_ros.images import (
     read_image,
     size_wh,
 )
+from crack_seg_ros.support.errors import CrackSegError
 
 SHEET_COLUMNS, SHEET_SAMPLES = 6, 36
 TILE_WH = (256, 192)
@@ -102,7 +104,8 @@ def _tile(root: Path, entry: Entry) -> Pixels:
     image = read_image(sample_path(root, "images", entry.stem))
     mask = read_grey(sample_path(root, "masks", entry.stem))
     style = OverlaySettings(overlay_colour="green" if entry.label_status == CORRECTED else "red")
-    tile = cv2.resize(draw_overlay(image, mask, style), TILE_WH, interpolation=cv2.INTER_AREA)
+    overlay = draw_overlay(Segmentation(image, image, mask, HALF_LEVEL), style)
+    tile = cv2.resize(overlay, TILE_WH, interpolation=cv2.INTER_AREA)
     tile = cv2.copyMakeBorder(tile, 0, 18, 0, 2, cv2.BORDER_CONSTANT)
     caption, corner = f"{entry.stem[-6:]} {entry.reason}", (3, TILE_WH[1] + 13)
     cv2.putText(

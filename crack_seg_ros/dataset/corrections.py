@@ -17,9 +17,9 @@ from crack_seg_ros.dataset.exchange.common import Incoming, label_files
 from crack_seg_ros.dataset.layouts import NAME_AFFIX
 from crack_seg_ros.dataset.manifest import CORRECTED, Entry, rewrite_manifest, sample_path
 from crack_seg_ros.dataset.store import locked
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.files import write_atomically
-from crack_seg_ros.images import encode, is_image_file, read_grey, size_wh
+from crack_seg_ros.pictures.images import encode, is_image_file, read_grey, size_wh
+from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.support.files import write_atomically
 
 
 @dataclass

@@ -7,7 +7,7 @@ from tqdm import tqdm
 from crack_seg_ros.dataset.exchange import coco, folders, label_studio, labelme
 from crack_seg_ros.dataset.exchange.common import Outgoing
 from crack_seg_ros.dataset.manifest import Entry, read_manifest
-from crack_seg_ros.errors import CrackSegError
+from crack_seg_ros.support.errors import CrackSegError
 
 WRITERS = {
     "cvat": coco.write,

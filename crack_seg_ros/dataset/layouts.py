@@ -10,8 +10,8 @@ from pathlib import Path, PurePath
 from crack_seg_ros.dataset import manifest
 from crack_seg_ros.dataset.manifest import MAX_SAMPLES
 from crack_seg_ros.dataset.masks import read_mask
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.images import Pixels, is_image_file, read_image, size_wh
+from crack_seg_ros.pictures.images import Pixels, is_image_file, read_image, size_wh
+from crack_seg_ros.support.errors import CrackSegError
 
 MAX_FOLDER_DEPTH = 3
 SPLIT_WORD = re.compile(r"(train|val|test)(ing|id|idation)?(crop|data|set)?")

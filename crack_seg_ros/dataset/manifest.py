@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.files import write_atomically
+from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.support.files import write_atomically
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.jsonl"

@@ -8,8 +8,8 @@ import numpy as np
 import PIL.Image
 import PIL.ImageOps
 
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.images import Pixels, declared_size_wh
+from crack_seg_ros.pictures.images import Pixels, declared_size_wh
+from crack_seg_ros.support.errors import CrackSegError
 
 CFD_CRACK_CLASS = 2
 JPEG_RINGING = 48  # Grey levels by which compression moves a flat area.

@@ -9,10 +9,10 @@ from typing import Any
 from crack_seg_ros.dataset.manifest import Entry
 from crack_seg_ros.dataset.selection import Candidate, SelectionSettings
 from crack_seg_ros.dataset.store import DatasetWriter
-from crack_seg_ros.geometry import Matrix, quaternion_xyzw
 from crack_seg_ros.ground.locator import FrameSettings, GroundSettings
-from crack_seg_ros.images import encode
-from crack_seg_ros.settings import setting
+from crack_seg_ros.pictures.images import encode
+from crack_seg_ros.support.geometry import Matrix, quaternion_xyzw
+from crack_seg_ros.support.settings import setting
 
 
 @dataclass(frozen=True)

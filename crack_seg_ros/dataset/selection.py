@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from crack_seg_ros.cracks.motion import estimate_motion, thumbnail
-from crack_seg_ros.geometry import norms
-from crack_seg_ros.images import Pixels, shrunk, size_wh
-from crack_seg_ros.settings import Settings, setting
+from crack_seg_ros.pictures.images import Pixels, shrunk, size_wh
+from crack_seg_ros.support.geometry import norms
+from crack_seg_ros.support.settings import Settings, setting
 
 CANDIDATE_LEVEL, SURE_LEVEL = 26, 204  # Probabilities of 0.1 and 0.8.
 MIN_CRACK_PIXELS = 50

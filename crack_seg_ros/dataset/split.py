@@ -11,10 +11,10 @@ from scipy.spatial import cKDTree
 
 from crack_seg_ros.dataset.manifest import UNUSED, Entry, rewrite_manifest
 from crack_seg_ros.dataset.store import locked
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.geometry import Points
 from crack_seg_ros.ground.earth import metres_per_degree
-from crack_seg_ros.settings import Settings, setting
+from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.support.geometry import Points
+from crack_seg_ros.support.settings import Settings, setting
 
 
 @dataclass(frozen=True)

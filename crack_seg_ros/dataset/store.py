@@ -14,8 +14,8 @@ from pathlib import Path
 
 from crack_seg_ros.dataset import manifest
 from crack_seg_ros.dataset.manifest import KINDS, MANIFEST, MAX_SAMPLES, STAGING, Entry, sample_path
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.files import write_atomically
+from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.support.files import write_atomically
 
 MB = 10**6
 

@@ -6,8 +6,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.geometry import Array, Matrix, Points, rigid
+from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.support.geometry import Array, Matrix, Points, rigid
 
 COEFFICIENT_COUNTS = {"plumb_bob": (4, 5, 8), "rational_polynomial": (8,), "equidistant": (4,)}
 CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 0.01)

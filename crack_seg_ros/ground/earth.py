@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from crack_seg_ros.geometry import Array, Points, norms
+from crack_seg_ros.support.geometry import Array, Points, norms
 
 EQUATOR_RADIUS_M = 6_378_137.0  # WGS 84.
 ECCENTRICITY_SQUARED = 6.694_379_990_14e-3

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from crack_seg_ros.encodings import stamp_ns
-from crack_seg_ros.geometry import Matrix, norms
 from crack_seg_ros.ground.earth import lon_lat_of, to_lon_lat
+from crack_seg_ros.pictures.encodings import stamp_ns
+from crack_seg_ros.support.geometry import Matrix, norms
 
 SPACING_M = 0.5
 MAX_AGE_NS = 2 * 10**9

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.geometry import Matrix
 from crack_seg_ros.ground.camera import Camera, mounted
 from crack_seg_ros.ground.transforms import Transforms
 from crack_seg_ros.ground.view import View
-from crack_seg_ros.settings import Settings, setting
+from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.support.geometry import Matrix
+from crack_seg_ros.support.settings import Settings, setting
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from crack_seg_ros.encodings import stamp_ns
-from crack_seg_ros.geometry import Array, Matrix, rigid
+from crack_seg_ros.pictures.encodings import stamp_ns
+from crack_seg_ros.support.geometry import Array, Matrix, rigid
 
 HISTORY_NS = 10 * 10**9  # As tf2.
 

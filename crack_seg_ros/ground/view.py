@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from crack_seg_ros.geometry import Array, Matrix, Points, norms
 from crack_seg_ros.ground.camera import Camera
+from crack_seg_ros.support.geometry import Array, Matrix, Points, norms
 
 # Nearer the horizon, one degree of error in the pitch moves a point by more than 8 % of its range.
 MIN_DEPRESSION_DEG = 15.0

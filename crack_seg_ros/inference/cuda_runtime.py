@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from crack_seg_ros.images import Pixels
 from crack_seg_ros.inference.weights import Weights
 from crack_seg_ros.networks.deployed import Deployed, restored
 from crack_seg_ros.networks.folding import folded
+from crack_seg_ros.pictures.images import Pixels
 
 WARM_UP_RUNS = 3
 

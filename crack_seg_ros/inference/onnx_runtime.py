@@ -3,10 +3,10 @@
 import numpy as np
 import onnxruntime
 
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.images import Pixels
 from crack_seg_ros.inference.runtime import default_threads
 from crack_seg_ros.inference.weights import Weights
+from crack_seg_ros.pictures.images import Pixels
+from crack_seg_ros.support.errors import CrackSegError
 
 
 class OnnxRuntime:

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.images import Pixels
 from crack_seg_ros.inference.runtime import default_threads
 from crack_seg_ros.inference.weights import Weights
+from crack_seg_ros.pictures.images import Pixels
+from crack_seg_ros.support.errors import CrackSegError
 
 # Importing OpenVINO would start its telemetry. Without that module, it uses a stub of its own.
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]

@@ -6,9 +6,9 @@ import logging
 import os
 from typing import Protocol
 
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.images import Pixels
 from crack_seg_ros.inference.weights import Weights
+from crack_seg_ros.pictures.images import Pixels
+from crack_seg_ros.support.errors import CrackSegError
 
 DEVICES = ("auto", "cpu", "cuda")
 CPU_RUNTIMES = ("onnxruntime", "openvino")

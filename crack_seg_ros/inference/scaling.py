@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import cv2
 
-from crack_seg_ros.images import Pixels, shrunk, size_wh
+from crack_seg_ros.pictures.images import Pixels, shrunk, size_wh
 
 DEFAULT_MAX_PIXELS = 960 * 540
 

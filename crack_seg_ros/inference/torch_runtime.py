@@ -2,9 +2,9 @@
 
 import torch
 
-from crack_seg_ros.images import Pixels
 from crack_seg_ros.networks import Network
 from crack_seg_ros.networks.deployed import Deployed
+from crack_seg_ros.pictures.images import Pixels
 
 
 class TorchRuntime:

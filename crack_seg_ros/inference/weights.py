@@ -14,9 +14,9 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.files import write_atomically
-from crack_seg_ros.resources import share_dir
+from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.support.files import write_atomically
+from crack_seg_ros.support.resources import share_dir
 
 FORMAT_VERSION = 1
 SUFFIX = ".safetensors"

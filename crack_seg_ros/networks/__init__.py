@@ -1,10 +1,10 @@
 """The architectures: torch modules and nothing else."""
 
-from crack_seg_ros.errors import CrackSegError
 from crack_seg_ros.networks.base import Network
 from crack_seg_ros.networks.crack_swift import CrackSwift
 from crack_seg_ros.networks.dual_encoder import DualEncoder
 from crack_seg_ros.networks.rha_net import RhaNet, RhaNetLite
+from crack_seg_ros.support.errors import CrackSegError
 
 __all__ = ["ARCHITECTURES", "Network", "build", "name_of"]
 

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from crack_seg_ros.errors import CrackSegError
 from crack_seg_ros.networks import Network, build
+from crack_seg_ros.support.errors import CrackSegError
 
 
 class Deployed(nn.Module):

@@ -8,15 +8,15 @@ from dataclasses import dataclass, replace
 
 from tqdm import tqdm
 
-from crack_seg_ros.errors import BadFrameError, CrackSegError
 from crack_seg_ros.ground.gnss_track import GnssTrack
 from crack_seg_ros.ground.locator import GroundSettings, Locator
 from crack_seg_ros.ground.transforms import TransformTree
 from crack_seg_ros.ground.view import View
-from crack_seg_ros.images import size_wh
 from crack_seg_ros.inference.runtime import default_threads
 from crack_seg_ros.inference.segmenter import Segmentation, Segmenter, SegmenterSettings
+from crack_seg_ros.pictures.images import size_wh
 from crack_seg_ros.sources.recording import Frame, Item, Recording, Role
+from crack_seg_ros.support.errors import BadFrameError, CrackSegError
 
 POSE_LEAD_NS = 300_000_000  # Frames wait this long in bag time, for the pose that follows them.
 logger = logging.getLogger(__name__)

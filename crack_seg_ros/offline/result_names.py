@@ -5,8 +5,8 @@ import json
 import os
 from pathlib import Path
 
-from crack_seg_ros.errors import CrackSegError
 from crack_seg_ros.sources.recording import Frame
+from crack_seg_ros.support.errors import CrackSegError
 
 INDEX = "sources.jsonl"
 

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from crack_seg_ros.cracks.overlay import OverlaySettings, draw_overlay
-from crack_seg_ros.files import write_atomically
 from crack_seg_ros.ground.locator import GroundSettings
-from crack_seg_ros.images import write_image
+from crack_seg_ros.inference.layers import REGIONS
 from crack_seg_ros.inference.segmenter import Segmentation, SegmenterSettings
 from crack_seg_ros.offline.playback import Engine, Playback, Step
 from crack_seg_ros.offline.result_names import ResultNames
+from crack_seg_ros.pictures.images import write_image
 from crack_seg_ros.sources.recording import Frame, Recording
+from crack_seg_ros.support.files import write_atomically
 from crack_seg_ros.survey.events import Event
 from crack_seg_ros.survey.inspector import Inspector, InspectorSettings
 
@@ -23,7 +24,7 @@ class SegmentSettings(OverlaySettings, GroundSettings, InspectorSettings, Segmen
 
 
 class SegmentJob:
-    """Writes `masks/`, and unless `masks_only`, `overlays/` and `events/`."""
+    """Writes `masks/` and `pavement/`, and unless `masks_only`, `overlays/` and `events/`."""
 
     def __init__(
         self, settings: SegmentSettings, folder: Path, *, masks_only: bool = False
@@ -49,8 +50,14 @@ class SegmentJob:
         return playback
 
     def _mask_writer(self, frame: Frame) -> Callable[[Segmentation], None]:
-        path = self._folder / "masks" / f"{self._names.claim(frame)}.png"
-        return lambda seen: write_image(path, seen.mask)
+        name = f"{self._names.claim(frame)}.png"
+
+        def write(seen: Segmentation) -> None:
+            write_image(self._folder / "masks" / name, seen.mask)
+            for layer in REGIONS:
+                write_image(self._folder / layer / name, seen.region(layer))
+
+        return write
 
     def _inspect(self, inspector: Inspector, steps: Iterator[Step]) -> None:
         """Write each step's overlay, and all their events under the first one's name."""
@@ -68,7 +75,7 @@ class SegmentJob:
             for step in itertools.chain([first], steps):
                 frame, seen = step.frame, step.seen
                 note(inspector.observe(seen, step.view))
-                overlay = draw_overlay(seen.image, seen.mask, settings, inspector.cracks_in_view)
+                overlay = draw_overlay(seen, settings, inspector.cracks_in_view)
                 write_image(self._folder / "overlays" / f"{self._names.claim(frame)}.jpg", overlay)
         finally:
             note(inspector.finish_all())

@@ -4,11 +4,11 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from crack_seg_ros.errors import CrackSegError
 from crack_seg_ros.ground.locator import GroundSettings
 from crack_seg_ros.inference.segmenter import SegmenterSettings
 from crack_seg_ros.offline.playback import Engine, Playback
 from crack_seg_ros.sources.recording import Recording
+from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.survey.inspector import Inspector, InspectorSettings
 from crack_seg_ros.survey.store import Survey
 from crack_seg_ros.survey.writer import SAVE_EVERY_S, SurveyWriter, claim, describe

@@ -8,8 +8,8 @@ from typing import Any
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
-from crack_seg_ros.errors import CrackSegError
 from crack_seg_ros.ros.runner import wall_timer
+from crack_seg_ros.support.errors import CrackSegError
 
 TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
 LOOK_EVERY_S = 0.2

@@ -11,12 +11,12 @@ import cv2
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import String
 
-from crack_seg_ros.encodings import decode_message, stamp_ns
-from crack_seg_ros.entry_points import explained
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.images import write_image
+from crack_seg_ros.cli.entry_points import explained
+from crack_seg_ros.pictures.encodings import decode_message, stamp_ns
+from crack_seg_ros.pictures.images import write_image
 from crack_seg_ros.ros.harness import NodeProcess, Probe, private_ros, wait_until
 from crack_seg_ros.sources.simulation.drive import HEIGHT_M, SIZE_WH
+from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.survey.writer import next_free
 
 FOLDER = Path("demo_output")

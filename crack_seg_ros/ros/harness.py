@@ -17,8 +17,8 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
-from crack_seg_ros.entry_points import use_large_shared_memory
-from crack_seg_ros.errors import CrackSegError
+from crack_seg_ros.cli.entry_points import use_large_shared_memory
+from crack_seg_ros.support.errors import CrackSegError
 
 EXIT_TIMEOUT_S = 20
 
@@ -59,7 +59,7 @@ class NodeProcess:
         ros_args: Sequence[str] = (),
         **parameters: object,
     ) -> None:
-        program = f"import sys, crack_seg_ros.entry_points as e; sys.exit(e.{executable}())"
+        program = f"import sys, crack_seg_ros.cli.entry_points as e; sys.exit(e.{executable}())"
         command = [sys.executable, "-c", program]
         command += ["--ros-args", "-r", f"__ns:={namespace}", *ros_args]
         for name, value in parameters.items():

@@ -12,8 +12,8 @@ from launch.actions import DeclareLaunchArgument, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.resources import share_dir
+from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.support.resources import share_dir
 
 PACKAGE = "crack_seg_ros"
 ROBOT_ARGUMENTS = {

@@ -9,7 +9,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from sensor_msgs.msg import CompressedImage, Image
 
 from crack_seg_ros.cracks.measure import Crack
-from crack_seg_ros.images import Pixels, encode_jpeg
+from crack_seg_ros.pictures.images import Pixels, encode_jpeg
 
 try:
     vision_msgs: Any = importlib.import_module("vision_msgs.msg")

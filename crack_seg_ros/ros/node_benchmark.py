@@ -14,7 +14,7 @@ from rclpy.serialization import serialize_message
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header, String
 
-from crack_seg_ros.images import Pixels
+from crack_seg_ros.pictures.images import Pixels
 from crack_seg_ros.ros.harness import NodeProcess, Probe, wait_until
 from crack_seg_ros.ros.messages import image_message, jpeg_message, vision_msgs
 

@@ -6,7 +6,7 @@ from crack_seg_ros.cracks.overlay import OverlaySettings
 from crack_seg_ros.dataset.recorder import RecorderSettings
 from crack_seg_ros.ground.locator import GroundSettings
 from crack_seg_ros.inference.segmenter import SegmenterSettings
-from crack_seg_ros.settings import Settings, setting
+from crack_seg_ros.support.settings import Settings, setting
 from crack_seg_ros.survey.inspector import InspectorSettings
 
 

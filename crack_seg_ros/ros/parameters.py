@@ -13,8 +13,8 @@ from rcl_interfaces.msg import (
 )
 from rclpy.exceptions import InvalidParameterValueException
 
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.settings import AnySettings, Spec
+from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.support.settings import AnySettings, Spec
 
 logger = logging.getLogger(__name__)
 

@@ -9,12 +9,12 @@ from nav_msgs.msg import Odometry
 from rclpy.time import Time
 from sensor_msgs.msg import CameraInfo, NavSatFix
 
-from crack_seg_ros.geometry import Matrix, rigid
 from crack_seg_ros.ground.locator import GroundSettings, Locator, camera_info_topic
 from crack_seg_ros.ground.transforms import Transforms, TransformTree
 from crack_seg_ros.ground.view import View
 from crack_seg_ros.ros import qos
 from crack_seg_ros.sources.recording import Role
+from crack_seg_ros.support.geometry import Matrix, rigid
 
 try:
     import tf2_ros

@@ -15,7 +15,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.signals import SignalHandlerOptions
 
-from crack_seg_ros.errors import CrackSegError
+from crack_seg_ros.support.errors import CrackSegError
 
 # Python's default of 5 ms would let bookkeeping keep the network's thread waiting that long.
 SWITCH_INTERVAL_S = 0.0005

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.images import IMAGE_SUFFIXES
+from crack_seg_ros.pictures.images import IMAGE_SUFFIXES
 from crack_seg_ros.sources.photographs import Photographs, photographs_in
 from crack_seg_ros.sources.recording import Recording
 from crack_seg_ros.sources.video import VIDEO_SUFFIXES, Video
+from crack_seg_ros.support.errors import CrackSegError
 
 BAG_SUFFIXES = (".mcap", ".db3")
 

@@ -23,9 +23,8 @@ from rosbags.rosbag2 import StoragePlugin, Writer, WriterError
 from rosbags.typesys import Stores, get_typestore
 from rosbags.typesys.store import Typestore
 
-from crack_seg_ros.encodings import decode_message, stamp_ns
-from crack_seg_ros.errors import BadFrameError, CrackSegError
 from crack_seg_ros.ground.locator import camera_info_topic
+from crack_seg_ros.pictures.encodings import decode_message, stamp_ns
 from crack_seg_ros.sources.recording import (
     COMPRESSED_TYPE,
     USUAL_TYPES,
@@ -34,6 +33,7 @@ from crack_seg_ros.sources.recording import (
     Recording,
     Role,
 )
+from crack_seg_ros.support.errors import BadFrameError, CrackSegError
 
 IMAGE_TYPES = (USUAL_TYPES[Role.IMAGE], COMPRESSED_TYPE)
 logger = logging.getLogger(__name__)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.images import is_image_file, read_image
+from crack_seg_ros.pictures.images import is_image_file, read_image
 from crack_seg_ros.sources.recording import ONLY_IMAGES, Frame, Item, Role
+from crack_seg_ros.support.errors import CrackSegError
 
 
 def _natural_order(path: Path) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Protocol
 
-from crack_seg_ros.images import Pixels
+from crack_seg_ros.pictures.images import Pixels
 
 CAMERA_FRAME = "camera_optical_frame"
 ORIGIN_TOPIC = "camera/origin"

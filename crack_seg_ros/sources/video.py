@@ -6,9 +6,9 @@ from pathlib import Path
 
 import cv2
 
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.images import check_frame_size
+from crack_seg_ros.pictures.images import check_frame_size
 from crack_seg_ros.sources.recording import ONLY_IMAGES, Frame, Item, Role
+from crack_seg_ros.support.errors import CrackSegError
 
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mts")
 FALLBACK_FPS = 30.0

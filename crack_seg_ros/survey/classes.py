@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from crack_seg_ros.cracks.centre_line import Branch
-from crack_seg_ros.geometry import Array, norms, total_length
-from crack_seg_ros.images import Pixels
+from crack_seg_ros.pictures.images import Pixels
+from crack_seg_ros.support.geometry import Array, norms, total_length
 
 WIDTH_SCHEMES = ("astm", "ltpp")
 WIDTH_CLASSES = ("low", "medium", "high")

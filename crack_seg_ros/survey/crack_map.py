@@ -8,9 +8,9 @@ import numpy as np
 
 from crack_seg_ros.cracks.measure import Crack
 from crack_seg_ros.cracks.tracker import Track
-from crack_seg_ros.geometry import Array, norms, yaw_rad
 from crack_seg_ros.ground.view import View
 from crack_seg_ros.inference.segmenter import Segmentation
+from crack_seg_ros.support.geometry import Array, norms, yaw_rad
 from crack_seg_ros.survey import fusion
 from crack_seg_ros.survey.route import Route
 from crack_seg_ros.survey.segments import NO_SEGMENTS, project

@@ -10,8 +10,8 @@ from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
-from crack_seg_ros.geometry import Array, Points, norms, unit_normals
 from crack_seg_ros.ground.view import View
+from crack_seg_ros.support.geometry import Array, Points, norms, unit_normals
 
 # Distances are in pixels at the best part of the view, so they suit any mounting height.
 BETTER_BY_PX = 20

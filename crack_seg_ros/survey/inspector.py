@@ -12,11 +12,11 @@ import numpy as np
 
 from crack_seg_ros.cracks.measure import Crack
 from crack_seg_ros.cracks.tracker import Track, Tracker, TrackerSettings
-from crack_seg_ros.geometry import norms
 from crack_seg_ros.ground.gnss_track import GnssTrack
 from crack_seg_ros.ground.view import View
 from crack_seg_ros.inference.segmenter import Segmentation
-from crack_seg_ros.settings import setting
+from crack_seg_ros.support.geometry import norms
+from crack_seg_ros.support.settings import setting
 from crack_seg_ros.survey.classes import WIDTH_SCHEMES
 from crack_seg_ros.survey.crack_map import CrackMap
 from crack_seg_ros.survey.events import Event

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from crack_seg_ros.cracks.measure import Crack
-from crack_seg_ros.images import Pixels
+from crack_seg_ros.pictures.images import Pixels
 from crack_seg_ros.survey.photo import photo_jpeg
 from crack_seg_ros.survey.record import CrackRecord, pixel_fields
 

@@ -1,6 +1,6 @@
 """A crack's photograph in the survey."""
 
-from crack_seg_ros.images import Pixels, encode_jpeg, shrunk
+from crack_seg_ros.pictures.images import Pixels, encode_jpeg, shrunk
 
 MARGIN_PX = 60
 MAX_PIXELS = 400 * 300

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from crack_seg_ros.cracks.measure import Crack
-from crack_seg_ros.geometry import Points, simplified
+from crack_seg_ros.support.geometry import Points, simplified
 
 Lines = list[list[list[float]]]
 """Polylines as JSON holds them."""

@@ -9,7 +9,7 @@ from string import Template
 
 import numpy as np
 
-from crack_seg_ros.files import write_atomically
+from crack_seg_ros.support.files import write_atomically
 from crack_seg_ros.survey.record import Lines
 from crack_seg_ros.survey.store import Survey
 from crack_seg_ros.survey.tables import Row, crack_features, section_rows

@@ -6,8 +6,8 @@ import numpy as np
 from shapely.geometry import Polygon
 from shapely.geometry.base import BaseGeometry
 
-from crack_seg_ros.geometry import Array, norms
 from crack_seg_ros.ground.view import View
+from crack_seg_ros.support.geometry import Array, norms
 
 SECTION_M = 10.0
 ROUTE_STEP_M = 0.25

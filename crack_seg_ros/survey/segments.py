@@ -3,9 +3,9 @@
 import numpy as np
 
 from crack_seg_ros.cracks.measure import Crack
-from crack_seg_ros.geometry import Array, norms, segment_ends, unit_normals, yaw_rad
 from crack_seg_ros.ground.view import View
 from crack_seg_ros.inference.segmenter import Segmentation
+from crack_seg_ros.support.geometry import Array, norms, segment_ends, unit_normals, yaw_rad
 from crack_seg_ros.survey.widths import widths_px
 
 SEGMENT = np.dtype(

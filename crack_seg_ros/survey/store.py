@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import shapely.wkb
 
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.geometry import Array
+from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.support.geometry import Array
 from crack_seg_ros.survey.ledger import Entry
 from crack_seg_ros.survey.record import CrackRecord
 from crack_seg_ros.survey.route import Section

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from crack_seg_ros.cracks.centre_line import Branch, centre_branches
-from crack_seg_ros.geometry import Array, norms
-from crack_seg_ros.images import Pixels
+from crack_seg_ros.pictures.images import Pixels
+from crack_seg_ros.support.geometry import Array, norms
 from crack_seg_ros.survey.classes import crack_type, width_class
 from crack_seg_ros.survey.record import rounded_lines
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from crack_seg_ros.files import write_atomically
 from crack_seg_ros.ground.earth import to_lon_lat
+from crack_seg_ros.support.files import write_atomically
 from crack_seg_ros.survey.classes import TYPES, WIDTH_CLASSES
 from crack_seg_ros.survey.record import CrackRecord
 from crack_seg_ros.survey.route import SECTION_M

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from crack_seg_ros.geometry import Array
+from crack_seg_ros.support.geometry import Array
 from crack_seg_ros.survey.segments import NO_SEGMENTS
 
 Tile = tuple[int, int]

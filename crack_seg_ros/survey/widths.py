@@ -7,8 +7,8 @@ So the mask only says where to look, and the width is that of the dark profile a
 import cv2
 import numpy as np
 
-from crack_seg_ros.geometry import Array, Points, unit_normals
-from crack_seg_ros.images import Pixels
+from crack_seg_ros.pictures.images import Pixels
+from crack_seg_ros.support.geometry import Array, Points, unit_normals
 
 STEP_PX = 0.5
 SHOULDER_PX = 5  # The road beside the crack, whose brightness is the reference.

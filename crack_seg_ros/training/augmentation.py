@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from crack_seg_ros.geometry import Points
-from crack_seg_ros.images import Pixels, size_wh
+from crack_seg_ros.pictures.images import Pixels, size_wh
+from crack_seg_ros.support.geometry import Points
 from crack_seg_ros.training import camera_faults
 from crack_seg_ros.training.clutter import PAINTERS
 from crack_seg_ros.training.recipe import DataSource, Recipe

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.utils.data import Dataset
 
 from crack_seg_ros.dataset.layouts import Sample
-from crack_seg_ros.images import shrunk
+from crack_seg_ros.pictures.images import shrunk
 from crack_seg_ros.training.augmentation import Photograph, random_crop
 from crack_seg_ros.training.recipe import Recipe
 

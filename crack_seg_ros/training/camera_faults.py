@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from crack_seg_ros.images import Pixels, decode, encode_jpeg
-from crack_seg_ros.painting import stroke
+from crack_seg_ros.pictures.images import Pixels, decode, encode_jpeg
+from crack_seg_ros.pictures.painting import stroke
 
 
 def motion_blurred(image: Pixels, length_px: float, angle_rad: float) -> Pixels:

@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from crack_seg_ros.geometry import Points
-from crack_seg_ros.images import Pixels, size_wh
-from crack_seg_ros.painting import blended, smooth_noise, stroke, wandering_line
+from crack_seg_ros.pictures.images import Pixels, size_wh
+from crack_seg_ros.pictures.painting import blended, smooth_noise, stroke, wandering_line
+from crack_seg_ros.support.geometry import Points
 
 
 def _straight_line(rng: Generator, side_px: int) -> Points:

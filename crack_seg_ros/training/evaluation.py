@@ -9,8 +9,8 @@ import numpy as np
 from tqdm import tqdm
 
 from crack_seg_ros.dataset.layouts import Sample
-from crack_seg_ros.images import Pixels, size_wh, write_image
 from crack_seg_ros.inference.segmenter import Segmenter
+from crack_seg_ros.pictures.images import Pixels, size_wh, write_image
 from crack_seg_ros.training import camera_faults as faults
 from crack_seg_ros.training.metrics import Scores
 

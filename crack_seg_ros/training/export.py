@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 import onnx
 
-from crack_seg_ros.errors import CrackSegError
 from crack_seg_ros.inference.onnx_runtime import OnnxRuntime
 from crack_seg_ros.inference.torch_runtime import TorchRuntime
 from crack_seg_ros.inference.weights import CARD_KEY, Weights
 from crack_seg_ros.networks.deployed import restored
 from crack_seg_ros.sources.simulation.road import Road
+from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.training.onnx_graph import float_graph
 
 CHECKED_SIZES_WH = ((160, 128), (203, 77), (1, 1))

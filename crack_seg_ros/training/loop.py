@@ -11,10 +11,10 @@ from torch.utils.data import DataLoader
 from tqdm import tqdm
 
 from crack_seg_ros import networks
-from crack_seg_ros.errors import CrackSegError
 from crack_seg_ros.inference.torch_runtime import TorchRuntime
 from crack_seg_ros.inference.weights import SUFFIX, load_weights
 from crack_seg_ros.networks.deployed import restored
+from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.training import run_folder
 from crack_seg_ros.training.batches import Batches
 from crack_seg_ros.training.learner import Learner

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from crack_seg_ros.images import Pixels
+from crack_seg_ros.pictures.images import Pixels
 
 Curve = NDArray[Any]
 """One value for each level 0..255; a pixel is crack at a level when its probability reaches it."""

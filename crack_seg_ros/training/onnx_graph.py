@@ -11,10 +11,10 @@ import numpy as np
 import onnx
 import torch
 
-from crack_seg_ros.images import Pixels
 from crack_seg_ros.networks import Network
 from crack_seg_ros.networks.deployed import Deployed
 from crack_seg_ros.networks.folding import folded
+from crack_seg_ros.pictures.images import Pixels
 
 OPSET = 17
 # crack_swift's first and last layers cost little time, and most of the accuracy that 8 bits lose.

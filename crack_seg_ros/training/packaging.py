@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from crack_seg_ros import __version__
-from crack_seg_ros.images import Pixels
 from crack_seg_ros.inference.onnx_runtime import OnnxRuntime
 from crack_seg_ros.inference.scaling import network_input
 from crack_seg_ros.inference.weights import Card, Weights, save_weights
 from crack_seg_ros.networks import Network, name_of
 from crack_seg_ros.networks.deployed import restored, stored_tensors
+from crack_seg_ros.pictures.images import Pixels
 from crack_seg_ros.training.metrics import Scores
 from crack_seg_ros.training.onnx_graph import float_graph, int8_graph, with_half_storage
 from crack_seg_ros.training.recipe import Recipe

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import yaml
 
-from crack_seg_ros.errors import CrackSegError
 from crack_seg_ros.inference.scaling import DEFAULT_MAX_PIXELS
-from crack_seg_ros.settings import Settings, setting
+from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.support.settings import Settings, setting
 
 
 @dataclass(frozen=True)

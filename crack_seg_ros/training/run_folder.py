@@ -9,8 +9,8 @@ import safetensors
 import safetensors.torch
 from torch import Tensor
 
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.files import write_atomically
+from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.support.files import write_atomically
 from crack_seg_ros.training.recipe import Recipe
 
 CHECKPOINT = "checkpoint.safetensors"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crack_seg_ros.dataset.layouts import Sample, find_splits
-from crack_seg_ros.errors import CrackSegError
+from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.training.recipe import Recipe
 
 HELD_OUT_SHARE = 0.1

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from crack_seg_ros.dataset.layouts import Sample
-from crack_seg_ros.images import Pixels
 from crack_seg_ros.inference.scaling import probability_at_frame_size
+from crack_seg_ros.pictures.images import Pixels
 from crack_seg_ros.training.metrics import Scores
 from crack_seg_ros.training.recipe import Recipe
 

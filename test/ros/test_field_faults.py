@@ -15,7 +15,7 @@ from nav_msgs.msg import Odometry
 from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Header
 
-from crack_seg_ros.encodings import stamp_ns
+from crack_seg_ros.pictures.encodings import stamp_ns
 from crack_seg_ros.ros.harness import wait_until
 from crack_seg_ros.ros.messages import image_message
 from crack_seg_ros.sources.bag import serialised
@@ -118,7 +118,7 @@ def test_a_node_that_cannot_start_says_why(rig, parameters, reason):
 
 
 def test_a_missing_module_names_the_interpreter_and_the_fix():
-    program = "import sys, crack_seg_ros.entry_points as e; sys.modules['cv2'] = None; "
+    program = "import sys, crack_seg_ros.cli.entry_points as e; sys.modules['cv2'] = None; "
     program += "sys.exit(e.crack_segmenter())"
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert result.returncode == 1

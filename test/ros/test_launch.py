@@ -16,9 +16,9 @@ from rcl_interfaces.srv import GetParameters
 from rclpy.parameter import parameter_value_to_python
 
 from crack_seg_ros.dataset.manifest import is_recorded, read_manifest
-from crack_seg_ros.images import write_image
-from crack_seg_ros.resources import share_dir
+from crack_seg_ros.pictures.images import write_image
 from crack_seg_ros.ros.harness import wait_until
+from crack_seg_ros.support.resources import share_dir
 from rig import image_of
 
 PREFIX = get_packages_with_prefixes().get("crack_seg_ros")

@@ -8,8 +8,8 @@ from std_srvs.srv import Trigger
 
 from crack_seg_ros.dataset.check import check_dataset
 from crack_seg_ros.dataset.manifest import is_recorded, read_manifest, sample_path
-from crack_seg_ros.images import read_grey, read_image
 from crack_seg_ros.inference.segmenter import Segmenter
+from crack_seg_ros.pictures.images import read_grey, read_image
 from crack_seg_ros.ros.harness import wait_until
 from rig import image_of
 

@@ -10,15 +10,15 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CompressedImage, Image
 from visualization_msgs.msg import Marker, MarkerArray
 
-from crack_seg_ros.encodings import decode_message, stamp_ns
-from crack_seg_ros.geometry import rigid
 from crack_seg_ros.ground.transforms import TransformTree
-from crack_seg_ros.images import write_image
+from crack_seg_ros.pictures.encodings import decode_message, stamp_ns
+from crack_seg_ros.pictures.images import write_image
 from crack_seg_ros.ros import pose_input, qos
 from crack_seg_ros.ros.harness import wait_until
 from crack_seg_ros.ros.node_benchmark import time_node
 from crack_seg_ros.sources.bag import Bag, serialised, write_bag
 from crack_seg_ros.sources.simulation import messages
+from crack_seg_ros.support.geometry import rigid
 from helpers import read_csv, write_video
 
 # With tf2 the mount comes from TF, and a wrong height here would show if it did not.

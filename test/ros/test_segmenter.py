@@ -16,9 +16,9 @@ from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import String
 
 from cameras import ENCODINGS
-from crack_seg_ros.encodings import decode_message, mono_pixels
-from crack_seg_ros.images import encode
 from crack_seg_ros.inference.segmenter import Segmenter, SegmenterSettings
+from crack_seg_ros.pictures.encodings import decode_message, mono_pixels
+from crack_seg_ros.pictures.images import encode
 from crack_seg_ros.ros import qos
 from crack_seg_ros.ros.harness import wait_until
 from helpers import REPOSITORY, overlap

@@ -18,9 +18,9 @@ from crack_seg_ros.dataset.exchange.common import (
     require_crack,
     require_size,
 )
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.files import write_atomically
-from crack_seg_ros.images import Pixels
+from crack_seg_ros.pictures.images import Pixels
+from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.support.files import write_atomically
 
 
 def write(samples: Iterable[Outgoing], folder: Path) -> None:

@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from crack_seg_ros.dataset.manifest import Entry, sample_path
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.files import write_atomically
-from crack_seg_ros.images import Pixels, read_grey
+from crack_seg_ros.pictures.images import Pixels, read_grey
+from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.support.files import write_atomically
 
 LABEL = "crack"
 MAX_FILE_BYTES = 2**30

@@ -14,8 +14,8 @@ from crack_seg_ros.dataset.exchange.common import (
 from crack_seg_ros.dataset.layouts import MASK_WORD, words_in
 from crack_seg_ros.dataset.manifest import UNUSED
 from crack_seg_ros.dataset.masks import decode_mask
-from crack_seg_ros.files import write_atomically
-from crack_seg_ros.images import Pixels, declared_size_wh, is_image_file
+from crack_seg_ros.pictures.images import Pixels, declared_size_wh, is_image_file
+from crack_seg_ros.support.files import write_atomically
 
 
 def write(samples: Iterable[Outgoing], folder: Path) -> None:

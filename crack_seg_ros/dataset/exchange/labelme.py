@@ -19,9 +19,9 @@ from crack_seg_ros.dataset.exchange.common import (
     require_crack,
     require_size,
 )
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.files import write_json
-from crack_seg_ros.images import Pixels, decode, encode
+from crack_seg_ros.pictures.images import Pixels, decode, encode
+from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.support.files import write_json
 
 LINE_WIDTH_PX = 10  # As labelme's own converters draw lines.
 

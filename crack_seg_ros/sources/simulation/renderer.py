@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 
-from crack_seg_ros.geometry import Matrix
 from crack_seg_ros.ground.camera import Camera
 from crack_seg_ros.ground.view import View
-from crack_seg_ros.images import Pixels
+from crack_seg_ros.pictures.images import Pixels
 from crack_seg_ros.sources.simulation.road import PX_PER_M, STRIP_PX, WIDTH_PX, Road
+from crack_seg_ros.support.geometry import Matrix
 
 NOISE_LEVELS = 5
 FAR_AWAY_M = 1000.0

@@ -7,9 +7,9 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from crack_seg_ros.geometry import Points, total_length
-from crack_seg_ros.images import Pixels
-from crack_seg_ros.painting import blended, smooth_noise, stroke, wandering_line
+from crack_seg_ros.pictures.images import Pixels
+from crack_seg_ros.pictures.painting import blended, smooth_noise, stroke, wandering_line
+from crack_seg_ros.support.geometry import Points, total_length
 
 PX_PER_M = 1000
 STRIP_PX = 250

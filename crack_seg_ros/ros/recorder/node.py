@@ -15,15 +15,15 @@ from std_msgs.msg import Header, String
 from std_srvs.srv import Trigger
 
 from crack_seg_ros.dataset.store import MB, DatasetBusyError
-from crack_seg_ros.encodings import stamp_ns
-from crack_seg_ros.errors import CrackSegError
+from crack_seg_ros.pictures.encodings import stamp_ns
 from crack_seg_ros.ros import parameters, qos, runner
 from crack_seg_ros.ros.camera_input import CameraInput, resolved_topic
 from crack_seg_ros.ros.messages import diagnostics_message
 from crack_seg_ros.ros.node_settings import RecorderNodeSettings
-from crack_seg_ros.ros.recording_stage import Matched, RecordingStage
-from crack_seg_ros.ros.stamp_matcher import StampMatcher
+from crack_seg_ros.ros.recorder.recording_stage import Matched, RecordingStage
+from crack_seg_ros.ros.recorder.stamp_matcher import StampMatcher
 from crack_seg_ros.sources.recording import ORIGIN_TOPIC
+from crack_seg_ros.support.errors import CrackSegError
 
 NICENESS = 15  # The segmenter gets the CPU first.
 SILENCE_S = 5.0

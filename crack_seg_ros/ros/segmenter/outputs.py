@@ -8,6 +8,7 @@ from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
+from crack_seg_ros.inference.layers import REGIONS
 from crack_seg_ros.ros import qos
 from crack_seg_ros.ros.messages import vision_msgs
 
@@ -20,6 +21,7 @@ class Outputs:
         self._all: list[Any] = []
         self.mask = self._create(Image, "mask", qos.PER_FRAME)
         self.probability = self._create(Image, "probability", qos.PER_FRAME)
+        self.regions = {name: self._create(Image, name, qos.PER_FRAME) for name in REGIONS}
         self.overlay = self._create(Image, "overlay", qos.PER_FRAME)
         self.overlay_jpeg = self._create(CompressedImage, "overlay/compressed", qos.PER_FRAME)
         self.events = self._create(String, "events", qos.EVENTS)

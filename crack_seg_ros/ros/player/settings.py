@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from crack_seg_ros.settings import setting
 from crack_seg_ros.sources import open_recording
 from crack_seg_ros.sources.photographs import Photographs
 from crack_seg_ros.sources.recording import Recording
 from crack_seg_ros.sources.simulation.drive import DriveSettings, SimulatedDrive
+from crack_seg_ros.support.settings import setting
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,12 @@ from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Header
 
-from crack_seg_ros.errors import BadFrameError
 from crack_seg_ros.ros import parameters, qos, runner
 from crack_seg_ros.ros.messages import image_message
-from crack_seg_ros.ros.player_settings import PlayerSettings
+from crack_seg_ros.ros.player.settings import PlayerSettings
 from crack_seg_ros.sources.bag import serialised
 from crack_seg_ros.sources.recording import ORIGIN_TOPIC, Item, Role
+from crack_seg_ros.support.errors import BadFrameError
 
 DISCOVERY_S = 1.5  # Other listeners can take a second longer than the first to find the nodes.
 SETTLE_S = 0.5

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from crack_seg_ros.errors import CrackSegError
+from crack_seg_ros.support.errors import CrackSegError
 
 
 def share_dir() -> Path:
     """Return the checkout's root, or the `share/crack_seg_ros` that pip or colcon filled."""
-    package = Path(__file__).resolve().parent
+    package = Path(__file__).resolve().parents[1]
     for folder in (package.parent, *(up / "share" / package.name for up in package.parents)):
         if (folder / "package.xml").is_file():
             return folder

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from crack_seg_ros.errors import CrackSegError
+from crack_seg_ros.support.errors import CrackSegError
 
 Job = TypeVar("Job")
 

@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from typing import Any
 
-from crack_seg_ros.encodings import stamp_ns
+from crack_seg_ros.pictures.encodings import stamp_ns
 
 MAX_STAMPS = 200
 MAX_BYTES = 256 * 2**20

@@ -8,14 +8,14 @@ from typing import Any
 
 from std_msgs.msg import String
 
-from crack_seg_ros.encodings import decode_message, stamp_ns
 from crack_seg_ros.inference.segmenter import Segmentation, Segmenter
-from crack_seg_ros.ros.crack_stage import CrackStage
+from crack_seg_ros.pictures.encodings import decode_message, stamp_ns
 from crack_seg_ros.ros.messages import image_message
 from crack_seg_ros.ros.node_settings import SegmenterNodeSettings
-from crack_seg_ros.ros.outputs import Outputs
 from crack_seg_ros.ros.qos import is_wanted
-from crack_seg_ros.worker import Worker
+from crack_seg_ros.ros.segmenter.crack_stage import CrackStage
+from crack_seg_ros.ros.segmenter.outputs import Outputs
+from crack_seg_ros.support.worker import Worker
 
 
 class MaskStage:
@@ -40,8 +40,8 @@ class MaskStage:
     def receive(self, message: Any) -> None:
         """Take a camera's message, in place of any that is still waiting."""
         self.received += 1
-        outputs = self._outputs
-        if is_wanted(outputs.mask) or is_wanted(outputs.probability) or self._next_stage.is_wanted:
+        topics = self._outputs.mask, self._outputs.probability, *self._outputs.regions.values()
+        if any(map(is_wanted, topics)) or self._next_stage.is_wanted:
             self.worker.put((message, time.monotonic()))
 
     def _segment(self, job: tuple[Any, float]) -> None:
@@ -53,6 +53,9 @@ class MaskStage:
             outputs.mask.publish(image_message(message.header, seen.mask))
         if is_wanted(outputs.probability):
             outputs.probability.publish(image_message(message.header, seen.probability))
+        for name, publisher in outputs.regions.items():
+            if is_wanted(publisher):
+                publisher.publish(image_message(message.header, seen.region(name)))
         self.segmented += 1
         age_ms = (self._now_ns() - stamp_ns(message)) / 1e6
         self.times_ms.append((1e3 * (time.monotonic() - arrived_s), age_ms))

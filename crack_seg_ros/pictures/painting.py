@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from crack_seg_ros.geometry import Points
-from crack_seg_ros.images import Pixels
+from crack_seg_ros.pictures.images import Pixels
+from crack_seg_ros.support.geometry import Points
 
 SUBPIXEL_BITS = 4
 

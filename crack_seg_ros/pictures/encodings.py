@@ -6,8 +6,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from crack_seg_ros.errors import BadFrameError
-from crack_seg_ros.images import Pixels, check_frame_size, decode, to_8_bit
+from crack_seg_ros.pictures.images import Pixels, check_frame_size, decode, to_8_bit
+from crack_seg_ros.support.errors import BadFrameError
 
 
 @dataclass(frozen=True)

@@ -9,18 +9,18 @@ from typing import Any
 from std_msgs.msg import String
 
 from crack_seg_ros.cracks.overlay import draw_overlay
-from crack_seg_ros.encodings import stamp_ns
-from crack_seg_ros.images import size_wh
 from crack_seg_ros.inference.segmenter import Segmentation
+from crack_seg_ros.pictures.encodings import stamp_ns
+from crack_seg_ros.pictures.images import size_wh
 from crack_seg_ros.ros import messages
-from crack_seg_ros.ros.map_output import MapOutput
 from crack_seg_ros.ros.node_settings import SegmenterNodeSettings
-from crack_seg_ros.ros.outputs import Outputs
 from crack_seg_ros.ros.pose_input import PoseInput
 from crack_seg_ros.ros.qos import is_wanted
+from crack_seg_ros.ros.segmenter.map_output import MapOutput
+from crack_seg_ros.ros.segmenter.outputs import Outputs
+from crack_seg_ros.support.worker import Worker
 from crack_seg_ros.survey.events import Event
 from crack_seg_ros.survey.inspector import Inspector
-from crack_seg_ros.worker import Worker
 
 QUEUE_FRAMES = 24
 JUMP_BACK_NS = 50_000_000
@@ -125,9 +125,7 @@ class CrackStage:
         raw, jpeg, settings = self._outputs.overlay, self._outputs.overlay_jpeg, self.settings
         if not (is_wanted(raw) or is_wanted(jpeg)):
             return
-        overlay = draw_overlay(
-            job.seen.image, job.seen.mask, settings, self._inspector.cracks_in_view
-        )
+        overlay = draw_overlay(job.seen, settings, self._inspector.cracks_in_view)
         if is_wanted(raw):
             raw.publish(messages.image_message(job.header, overlay))
         if is_wanted(jpeg):

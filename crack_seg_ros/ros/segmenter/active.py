@@ -10,10 +10,10 @@ from diagnostic_msgs.msg import DiagnosticStatus
 
 from crack_seg_ros.inference.segmenter import Segmenter
 from crack_seg_ros.ros.camera_input import CameraInput, resolved_topic
-from crack_seg_ros.ros.crack_stage import CrackStage
-from crack_seg_ros.ros.mask_stage import MaskStage
 from crack_seg_ros.ros.node_settings import SegmenterNodeSettings
-from crack_seg_ros.ros.outputs import Outputs
+from crack_seg_ros.ros.segmenter.crack_stage import CrackStage
+from crack_seg_ros.ros.segmenter.mask_stage import MaskStage
+from crack_seg_ros.ros.segmenter.outputs import Outputs
 from crack_seg_ros.survey.writer import describe
 
 RECENT_S = 5.0

@@ -8,8 +8,8 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from crack_seg_ros.errors import CrackSegError
-from crack_seg_ros.resources import share_dir
+from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.support.resources import share_dir
 
 PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 ROS_MODULES = ("rclpy", "rcl_interfaces")
@@ -60,22 +60,22 @@ def _node(name: str, module: str) -> int:
 
     def main() -> int:
         use_large_shared_memory()
-        importlib.import_module(f"crack_seg_ros.ros.{module}").main(stop)
+        importlib.import_module(f"crack_seg_ros.ros.{module}.node").main(stop)
         return 0
 
     return explained(name, main)
 
 
 def crack_segmenter() -> int:
-    return _node("crack_segmenter", "segmenter_node")
+    return _node("crack_segmenter", "segmenter")
 
 
 def crack_recorder() -> int:
-    return _node("crack_recorder", "recorder_node")
+    return _node("crack_recorder", "recorder")
 
 
 def crack_player() -> int:
-    return _node("crack_player", "player_node")
+    return _node("crack_player", "player")
 
 
 def crack_seg() -> int:

@@ -5,8 +5,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-from crack_seg_ros.ros.markers import MapMarkers
 from crack_seg_ros.ros.node_settings import SegmenterNodeSettings
+from crack_seg_ros.ros.segmenter.markers import MapMarkers
 from crack_seg_ros.survey.inspector import Inspector
 from crack_seg_ros.survey.writer import SAVE_EVERY_S, SurveyWriter, claim_next
 

@@ -12,8 +12,8 @@ import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
 
-from crack_seg_ros.errors import BadFrameError
-from crack_seg_ros.files import write_atomically
+from crack_seg_ros.support.errors import BadFrameError
+from crack_seg_ros.support.files import write_atomically
 
 Pixels = NDArray[Any]
 """An OpenCV image: uint8 and (height, width) or BGR (height, width, 3), unless said otherwise."""

@@ -10,13 +10,13 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 
-from crack_seg_ros.errors import CrackSegError
 from crack_seg_ros.inference.segmenter import Segmenter
 from crack_seg_ros.ros import parameters, runner
-from crack_seg_ros.ros.active_segmenter import ActiveSegmenter
 from crack_seg_ros.ros.messages import diagnostics_message
 from crack_seg_ros.ros.node_settings import SegmenterNodeSettings
-from crack_seg_ros.ros.outputs import Outputs
+from crack_seg_ros.ros.segmenter.active import ActiveSegmenter
+from crack_seg_ros.ros.segmenter.outputs import Outputs
+from crack_seg_ros.support.errors import CrackSegError
 
 logger = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ import difflib
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from crack_seg_ros.errors import CrackSegError
+from crack_seg_ros.support.errors import CrackSegError
 
 Value = TypeVar("Value", bool, int, float, str)
 AnySettings = TypeVar("AnySettings", bound="Settings")

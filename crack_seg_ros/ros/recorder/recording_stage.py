@@ -9,13 +9,13 @@ from typing import Any
 from crack_seg_ros.dataset.recorder import new_run, place_fields, store_sample
 from crack_seg_ros.dataset.selection import Candidate, Selector
 from crack_seg_ros.dataset.store import DatasetWriter, open_dataset
-from crack_seg_ros.encodings import decode_message, mono_pixels, stamp_ns
-from crack_seg_ros.errors import BadFrameError, CrackSegError
 from crack_seg_ros.ground.gnss_track import GnssTrack
-from crack_seg_ros.images import size_wh
+from crack_seg_ros.pictures.encodings import decode_message, mono_pixels, stamp_ns
+from crack_seg_ros.pictures.images import size_wh
 from crack_seg_ros.ros.node_settings import RecorderNodeSettings
 from crack_seg_ros.ros.pose_input import PoseInput
-from crack_seg_ros.worker import Worker
+from crack_seg_ros.support.errors import BadFrameError, CrackSegError
+from crack_seg_ros.support.worker import Worker
 
 QUEUE_FRAMES = 8
 POSE_WAIT_S = 0.15

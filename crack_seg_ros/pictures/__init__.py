@@ -1,0 +1,1 @@
+"""Pictures: decoding, ROS encodings and drawing."""
