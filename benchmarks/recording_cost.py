@@ -11,12 +11,13 @@ from statistics import median
 import cv2
 
 from crack_seg_ros.dataset.manifest import read_manifest
-from crack_seg_ros.pictures.images import read_image
 from crack_seg_ros.ros.harness import NodeProcess, private_ros, wait_until
 from crack_seg_ros.ros.node_benchmark import Bench
-from crack_seg_ros.sources.photographs import photographs_in
+from crack_seg_ros.sources import open_recording
 
-frames = [cv2.resize(read_image(path), (640, 480)) for path in photographs_in(Path(sys.argv[1]))]
+frames = [
+    cv2.resize(item.frame.read(), (640, 480)) for item in open_recording(Path(sys.argv[1])).items()
+]
 with private_ros(), Bench(frames, {}) as bench:
     costs = []
     for _ in range(9):

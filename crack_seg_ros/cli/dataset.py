@@ -58,12 +58,14 @@ def run(arguments: argparse.Namespace) -> int:
 def _record(arguments: argparse.Namespace) -> int:
     """Add chosen frames of bags, videos or photographs, as the recorder node would."""
     settings = options.settings_from(arguments, RecordSettings)
-    recordings, engine = open_recordings(arguments.inputs, arguments.image_topic), Engine(settings)
+    inputs, engine = open_recordings(arguments.inputs, arguments.image_topic), Engine(settings)
     with open_dataset(arguments.dataset, settings.quota_mb, settings.min_free_mb) as writer:
         before = writer.count
-        played = [record(r, writer, engine, settings, keep_all=arguments.all) for r in recordings]
+        options.play_all(
+            inputs, lambda r: record(r, writer, engine, settings, keep_all=arguments.all)
+        )
     print(f"{writer.count - before} samples added to {arguments.dataset}, which has {writer.count}")
-    return int(any(playback.bad_frames for playback in played))
+    return options.exit_status(inputs)
 
 
 def _check(arguments: argparse.Namespace) -> int:

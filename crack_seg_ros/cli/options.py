@@ -1,10 +1,19 @@
 """Options that follow from `Settings`, and the plain tables that verbs print."""
 
 import argparse
-from collections.abc import Iterable, Sequence
-from typing import Any
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
+from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.support.settings import AnySettings, Settings
+
+if TYPE_CHECKING:
+    from crack_seg_ros.offline.playback import Playback
+    from crack_seg_ros.sources import Inputs
+    from crack_seg_ros.sources.recording import Recording
+
+logger = logging.getLogger(__name__)
 
 
 def add_settings(parser: argparse.ArgumentParser, kind: type[Settings]) -> None:
@@ -31,6 +40,26 @@ def settings_from(arguments: argparse.Namespace, kind: type[AnySettings]) -> Any
 
 def add_image_topic(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--image-topic", default="", help="The camera, if a bag has several.")
+
+
+def play_all(inputs: "Inputs", play: Callable[["Recording"], "Playback"]) -> list["Playback"]:
+    """Play each recording, whatever befalls the others; add what fails to `inputs.problems`."""
+    played = []
+    for recording in inputs.recordings:
+        try:
+            played.append(play(recording))
+        except CrackSegError as error:
+            inputs.problems.append(str(error))
+    if bad_frames := sum(playback.bad_frames for playback in played):
+        inputs.problems.append(f"{bad_frames} could not be read; each is named above")
+    return played
+
+
+def exit_status(inputs: "Inputs") -> int:
+    """Name each problem, last of all so that none scrolls away."""
+    for problem in inputs.problems:
+        logger.error("%s", problem)
+    return int(bool(inputs.problems))
 
 
 def print_table(rows: Iterable[Sequence[object]]) -> None:

@@ -1,15 +1,11 @@
 """`crack-seg segment`."""
 
 import argparse
-import logging
 from pathlib import Path
 
 from crack_seg_ros.cli import options
 from crack_seg_ros.offline.segment import SegmentJob, SegmentSettings
 from crack_seg_ros.sources import open_recordings
-from crack_seg_ros.support.errors import CrackSegError
-
-logger = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,18 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     settings = options.settings_from(arguments, SegmentSettings)
-    recordings = open_recordings(arguments.inputs, arguments.image_topic)
+    inputs = open_recordings(arguments.inputs, arguments.image_topic)
     job = SegmentJob(settings, arguments.output, masks_only=arguments.masks_only)
-    frames = failures = 0
-    for recording in recordings:
-        try:
-            playback = job.run(recording)
-            frames, failures = frames + playback.frames, failures + playback.bad_frames
-        except CrackSegError as error:
-            logger.error("%s", error)
-            failures += 1
+    frames = sum(playback.frames for playback in options.play_all(inputs, job.run))
     device = job.engine.segmenter.runtime.description
     print(f"{frames} masks in {arguments.output / 'masks'}, by {settings.model} on {device}")
-    if failures:
-        raise CrackSegError(f"{failures} could not be read; each is named above")
-    return 0
+    return options.exit_status(inputs)

@@ -1,5 +1,6 @@
 """`sensor_msgs` images to BGR arrays. Messages from rclpy and from bags are read alike."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,6 +49,8 @@ def _layouts() -> dict[str, _Layout]:
 
 LAYOUTS = _layouts()
 DEPTH_ENCODINGS = ("16uc1", "32fc1")
+VIDEO_CODECS = {"h264": "h264", "avc": "h264", "h265": "hevc", "hevc": "hevc", "vp9": "vp9"}
+"""FFmpeg's name for what a `CompressedImage` may give as its format."""
 
 
 def stamp_ns(message: Any) -> int:
@@ -66,19 +69,47 @@ def mono_pixels(message: Any) -> Pixels:
     return _values(message, LAYOUTS["mono8"])[..., 0]
 
 
-def decode_message(message: Any) -> Pixels:
-    """Return the BGR pixels of an `Image` or a `CompressedImage`; they may share its memory."""
+def is_depth(message: Any) -> bool:
+    """Tell a depth image, raw or compressed, from a photograph."""
+    label = (message.format if is_compressed(message) else message.encoding).lower()
+    return label.startswith(DEPTH_ENCODINGS) or "compresseddepth" in label
+
+
+def video_codec(message: Any) -> str | None:
+    """Return the codec, if a message is a piece of a video stream rather than a picture."""
+    words = re.findall(r"\w+", getattr(message, "format", "").lower().replace(".", ""))
+    return next((VIDEO_CODECS[word] for word in words if word in VIDEO_CODECS), None)
+
+
+def decode_message(message: Any, min_pixels: int = 0) -> Pixels:
+    """Return the BGR pixels of an `Image` or a `CompressedImage`; they may share its memory.
+
+    `min_pixels` is as for `decode`.
+    """
     if is_compressed(message):
-        if "compresseddepth" in message.format.lower():
-            raise BadFrameError(f"format {message.format!r} is a depth image, not a photograph")
-        return decode(bytes(message.data))
+        return _decompressed(message, min_pixels)
     layout = LAYOUTS.get(message.encoding.lower())
     if layout is None:
-        depth = message.encoding.lower() in DEPTH_ENCODINGS
-        why = "is a depth image, not a photograph" if depth else "is not supported"
+        why = "is a depth image, not a photograph" if is_depth(message) else "is not supported"
         raise BadFrameError(f"encoding {message.encoding!r} {why}")
     pixels = to_8_bit(_values(message, layout))
     return pixels if layout.to_bgr is None else cv2.cvtColor(pixels, layout.to_bgr)
+
+
+def _decompressed(message: Any, min_pixels: int) -> Pixels:
+    # image_transport writes "ORIGINAL_ENCODING; CODEC compressed STORED_ENCODING".
+    original, _, stored = message.format.lower().partition(";")
+    if "compresseddepth" in stored + original:
+        raise BadFrameError(f"format {message.format!r} is a depth image, not a photograph")
+    if video_codec(message):
+        raise BadFrameError(
+            f"format {message.format!r} is a video stream (H.264 or the like), not single "
+            "pictures; publish raw or JPEG images, or record a bag and give that to crack-seg"
+        )
+    mosaic = LAYOUTS.get(original.strip()) if original.startswith("bayer") else None
+    if mosaic and mosaic.to_bgr is not None and "bgr" not in stored and "rgb8" not in stored:
+        return cv2.cvtColor(decode(bytes(message.data), grey=True), mosaic.to_bgr)
+    return decode(bytes(message.data), min_pixels)
 
 
 def _values(message: Any, layout: _Layout) -> Pixels:

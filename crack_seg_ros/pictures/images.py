@@ -2,14 +2,16 @@
 
 import io
 import math
-import warnings
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path, PurePath
-from typing import Any
+from typing import IO, Any
 
 import cv2
 import numpy as np
 import PIL.Image
+import PIL.ImageOps
 from numpy.typing import NDArray
 
 from crack_seg_ros.support.errors import BadFrameError
@@ -18,15 +20,32 @@ from crack_seg_ros.support.files import write_atomically
 Pixels = NDArray[Any]
 """An OpenCV image: uint8 and (height, width) or BGR (height, width, 3), unless said otherwise."""
 
-IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp"})
+IMAGE_NAME = re.compile(
+    r"[^.].*\.(png|jpe?g|jfif|jp2|bmp|tiff?|webp|avif|hei[cf]|p[bgpn]m)", re.IGNORECASE | re.DOTALL
+)
+TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+HEIF_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif", b"ftypmsf")
+OPENCV_FORMATS = ("JPEG", "MPO", "PNG", "PPM", "JPEG2000")  # It is faster, and keeps 16 bits.
+JPEG_REDUCTIONS = {4: cv2.IMREAD_REDUCED_GRAYSCALE_4, 2: cv2.IMREAD_REDUCED_GRAYSCALE_2}
+ORIENTATION_TAG, SUBFILE_TAG, BITS_TAG = 0x0112, 0x00FE, 0x0102
 JPEG_START, JPEG_END = b"\xff\xd8", b"\xff\xd9"
 MAX_FRAME_PIXELS = 64_000_000
 MAX_FRAME_SIDE_PX = 32_000  # OpenCV's warps address pixels with 16 bits.
 
 
 def is_image_file(path: PurePath) -> bool:
-    """Tell by the name; hidden files, such as macOS's `._photo.jpg`, are not images."""
-    return path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
+    """Tell whether the name claims an image. Hidden ones, such as `._photo.jpg`, do not."""
+    return bool(IMAGE_NAME.fullmatch(path.name))
+
+
+def holds_image(path: Path) -> bool:
+    """Tell by the content."""
+    try:
+        with path.open("rb") as file, opened(file) as image:
+            image.load()  # Pillow names some formats that it cannot decode.
+    except BadFrameError:
+        return False
+    return True
 
 
 def size_wh(image: Pixels) -> tuple[int, int]:
@@ -45,25 +64,33 @@ def check_frame_size(width: int, height: int) -> None:
         )
 
 
-def declared_size_wh(content: bytes) -> tuple[int, int]:
-    """Return the upright size from an image file's header, checked against the limits."""
+@contextmanager
+def opened(file: IO[bytes]) -> Iterator[PIL.Image.Image]:
+    """Give an image whose header is read and within the limits. Any failure is a bad frame."""
+    length = file.seek(0, io.SEEK_END)
+    file.seek(4)
+    if file.read(7) in HEIF_BRANDS:
+        import pi_heif
+
+        pi_heif.register_heif_opener()
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # Our own size limit is the stricter one.
-            with PIL.Image.open(stream := io.BytesIO(content)) as header:
-                width, height = header.size
-                check_frame_size(width, height)
-                # OpenCV 4 would fill the rest of a cut JPEG with grey, and say nothing.
-                if content.startswith(JPEG_START) and content.find(JPEG_END, stream.tell()) < 0:
-                    raise BadFrameError(f"the JPEG breaks off after {len(content)} bytes")
-                exif = PIL.Image.Exif()
-                exif.load(header.info.get("exif", b""))
+        with PIL.Image.open(file) as image:
+            check_frame_size(*image.size)
+            if getattr(image, "tag_v2", {}).get(SUBFILE_TAG, 0) & 1:
+                raise BadFrameError("only the preview of a raw photograph can be read; develop it")
+            yield image
     except PIL.Image.DecompressionBombError:
         raise BadFrameError(f"the image is past the limit of {MAX_FRAME_PIXELS:,} pixels") from None
-    except (OSError, ValueError, SyntaxError):
-        raise BadFrameError(f"{len(content)} bytes are not a readable image") from None
-    turned = exif.get(0x0112) in (5, 6, 7, 8)  # The orientations that swap the axes.
-    return (height, width) if turned else (width, height)
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError):
+        raise BadFrameError(f"{length} bytes are not a readable image") from None
+
+
+def declared_size_wh(content: bytes) -> tuple[int, int]:
+    """Return the upright size from an image file's header, checked against the limits."""
+    with opened(io.BytesIO(content)) as image:
+        exif = PIL.Image.Exif()
+        exif.load(image.info.get("exif", b""))  # `getexif` would decode a whole PNG.
+        return image.size[::-1] if exif.get(ORIENTATION_TAG) in (5, 6, 7, 8) else image.size
 
 
 def to_8_bit(image: Pixels) -> Pixels:
@@ -77,26 +104,76 @@ def to_8_bit(image: Pixels) -> Pixels:
     return cv2.convertScaleAbs(image, alpha=255 / (2**bits - 1))
 
 
-def decode(content: bytes, flags: int = cv2.IMREAD_COLOR) -> Pixels:
-    """Return the upright 8-bit image in a JPEG, PNG or similar buffer."""
-    declared_size_wh(content)
-    image = cv2.imdecode(np.frombuffer(content, np.uint8), flags | cv2.IMREAD_ANYDEPTH)
+def decode(content: bytes, min_pixels: int = 0, *, grey: bool = False) -> Pixels:
+    """Return the upright 8-bit image in a JPEG, PNG or similar buffer.
+
+    Given `min_pixels`, a JPEG comes at a half or a quarter of its size if that leaves as many.
+    """
+    if content.startswith(TIFF_STARTS) and not _is_shallow(content):
+        pixels = _deep_tiff(content)
+    else:
+        with opened(stream := io.BytesIO(content)) as image:
+            if image.format in OPENCV_FORMATS:
+                flags = cv2.IMREAD_ANYDEPTH | (cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR)
+                if content.startswith(JPEG_START):
+                    # OpenCV 4 would fill the rest of a cut JPEG with grey, and say nothing.
+                    if content.find(JPEG_END, stream.tell()) < 0:
+                        raise BadFrameError(f"the JPEG breaks off after {len(content)} bytes")
+                    flags |= _reduction(image.width * image.height, min_pixels)
+                return _by_opencv(content, flags)
+            upright = PIL.ImageOps.exif_transpose(image).convert("RGB")
+            pixels = cv2.cvtColor(np.asarray(upright), cv2.COLOR_RGB2BGR)
+    if grey == (pixels.ndim == 2):
+        return pixels
+    return cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY if grey else cv2.COLOR_GRAY2BGR)
+
+
+def _reduction(pixels: int, min_pixels: int) -> int:
+    fitting = (flag for by, flag in JPEG_REDUCTIONS.items() if 0 < min_pixels <= pixels / by**2)
+    return next(fitting, 0)
+
+
+def _by_opencv(content: bytes, flags: int) -> Pixels:
+    image = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
     if image is None:
         raise BadFrameError(f"the image's {len(content)} bytes are truncated or corrupt")
     return to_8_bit(image)
 
 
-def read_image(path: Path, flags: int = cv2.IMREAD_COLOR) -> Pixels:
+def _is_shallow(tiff: bytes) -> bool:
+    try:
+        with PIL.Image.open(io.BytesIO(tiff)) as image:
+            return bool(max(getattr(image, "tag_v2", {}).get(BITS_TAG, [1])) <= 8)
+    except (OSError, ValueError, PIL.Image.DecompressionBombError):
+        return False
+
+
+def _deep_tiff(content: bytes) -> Pixels:
+    from crack_seg_ros.pictures.deep_tiff import DeepTiff
+
+    try:
+        tiff = DeepTiff(content)
+        check_frame_size(*tiff.size_wh)
+        image = PIL.Image.fromarray(to_8_bit(tiff.pixels()))
+    except BadFrameError:
+        raise
+    except Exception as error:  # Each codec has errors of its own.
+        raise BadFrameError(f"{len(content)} bytes are not a readable TIFF: {error}") from None
+    image.getexif()[ORIENTATION_TAG] = tiff.orientation
+    return np.array(PIL.ImageOps.exif_transpose(image))
+
+
+def read_image(path: Path, min_pixels: int = 0, *, grey: bool = False) -> Pixels:
     """Return `decode` of a file; an error names it."""
     try:
-        return decode(path.read_bytes(), flags)
+        return decode(path.read_bytes(), min_pixels, grey=grey)
     except (BadFrameError, OSError) as error:
         raise BadFrameError(f"{path}: {error}") from None
 
 
 def read_grey(path: Path) -> Pixels:
     """Return a file's single channel."""
-    return read_image(path, cv2.IMREAD_GRAYSCALE)
+    return read_image(path, grey=True)
 
 
 def encode(image: Pixels, suffix: str, options: Sequence[int] = ()) -> bytes:

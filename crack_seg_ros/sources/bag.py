@@ -1,15 +1,13 @@
-"""ROS 2 bags, MCAP or SQLite, read and written without ROS."""
+"""Bags, read and written without ROS."""
 
 import logging
-import posixpath
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache, partial
+from collections.abc import Collection, Generator, Iterator, Sequence
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from rosbags.highlevel import AnyReader
 from rosbags.interfaces import (
     Connection,
     Qos,
@@ -20,29 +18,17 @@ from rosbags.interfaces import (
     QosTime,
 )
 from rosbags.rosbag2 import StoragePlugin, Writer, WriterError
-from rosbags.typesys import Stores, get_typestore
-from rosbags.typesys.store import Typestore
 
-from crack_seg_ros.ground.locator import camera_info_topic
-from crack_seg_ros.pictures.encodings import decode_message, stamp_ns
-from crack_seg_ros.sources.recording import (
-    COMPRESSED_TYPE,
-    USUAL_TYPES,
-    Frame,
-    Item,
-    Recording,
-    Role,
-)
-from crack_seg_ros.support.errors import BadFrameError, CrackSegError
+from crack_seg_ros.pictures.encodings import decode_message, is_depth, stamp_ns, video_codec
+from crack_seg_ros.sources import bag_topics
+from crack_seg_ros.sources.bag_files import bags_in
+from crack_seg_ros.sources.recording import USUAL_TYPES, Frame, Item, Recording, Role, bad_frame
+from crack_seg_ros.sources.storage import open_part
+from crack_seg_ros.sources.storage.part import Part, typestore
+from crack_seg_ros.support.errors import CrackSegError
 
-IMAGE_TYPES = (USUAL_TYPES[Role.IMAGE], COMPRESSED_TYPE)
+__all__ = ["Bag", "frame_item", "serialised", "typestore", "write_bag"]
 logger = logging.getLogger(__name__)
-
-
-@cache
-def typestore() -> Typestore:
-    """Return the standard message types. Those used here are the same in every distribution."""
-    return get_typestore(Stores.ROS2_HUMBLE)
 
 
 def serialised(message: Any) -> bytes:
@@ -50,107 +36,127 @@ def serialised(message: Any) -> bytes:
     return bytes(typestore().serialize_cdr(message, message.__msgtype__))
 
 
-def frame_item(message: Any, time_ns: int, name: str, origin: str) -> Item:
+def frame_item(message: Any, time_ns: int, name: str, origin: str, topic: str = "") -> Item:
     """Return the item for an `Image` or `CompressedImage`."""
     read = partial(decode_message, message)
     frame = Frame(name, origin, stamp_ns(message), read, message.header.frame_id)
-    return Item(Role.IMAGE, time_ns, message, frame)
+    return Item(Role.IMAGE, time_ns, message, frame, topic)
 
 
 class Bag:
-    """One camera of a bag, with the calibration, TF, odometry and fixes that go with it."""
+    """Cameras of a bag, with their calibrations, the TF, and all odometry and fixes."""
 
     is_footage = True
 
-    def __init__(self, path: Path, image_topic: str = "") -> None:
+    def __init__(
+        self, path: Path, image_topics: Sequence[str] = (), files: Sequence[Path] = ()
+    ) -> None:
+        """Without `image_topics`, all cameras play. `files` are the parts, if already known."""
         self._path = path.absolute()
-        with self._reader() as reader:
-            connections = [c for c in reader.connections if c.msgcount]
-        self.image_topic = self._choose_camera(connections, image_topic)
-        self.frame_count: int | None = sum(
-            c.msgcount for c in connections if c.topic == self.image_topic
+        self._parts: dict[Path, Part] = {}
+        self._unreadable: list[str] = []
+        for file in files or (next(iter(bags_in(path)), [path]) if path.is_dir() else [path]):
+            try:
+                self._parts[file] = open_part(file.absolute())
+            except CrackSegError as error:
+                self._unreadable.append(str(error) if file.exists() else f"{file} is missing")
+        if not self._parts:
+            raise CrackSegError("; ".join(self._unreadable))
+        parts = self._parts.values()
+        self._counts = sum((part.counts for part in parts), Counter[str]())
+        self._types = {t: kind for p in parts for t, kind in p.types.items() if p.counts[t]}
+        self._firsts = {topic: self._first(topic) for topic in bag_topics.of_images(self._types)}
+        self.cameras = bag_topics.cameras(
+            [topic for topic, first in self._firsts.items() if not (first and is_depth(first))]
         )
-        self._roles = {self.image_topic: Role.IMAGE}
-        usual_endings = {
-            Role.CAMERA_INFO: camera_info_topic(self.image_topic),
-            Role.TF: "/tf",
-            Role.TF_STATIC: "/tf_static",
-            Role.ODOMETRY: "/odom",
-            Role.FIX: "/fix",
+        """The image topics that show the world: neither depth, nor copies, nor our own output."""
+        self.choose([self._image_topic(name) for name in image_topics] or self.cameras)
+
+    def choose(self, cameras: Sequence[str]) -> None:
+        """Play these image topics; `image_topic` is the first."""
+        if not cameras:
+            raise self._lacks("camera")
+        self.image_topic = cameras[0]
+        self.frame_count: int | None = sum(self._counts[camera] for camera in cameras)
+        self.info_topics = bag_topics.camera_infos(self._types, cameras)
+        """The `camera_info` topic of each chosen camera that has one."""
+        self.roles = {
+            **dict.fromkeys(cameras, Role.IMAGE),
+            **dict.fromkeys(self.info_topics.values(), Role.CAMERA_INFO),
+            **bag_topics.of_poses(self._types, self.image_topic),
         }
-        for role, ending in usual_endings.items():
-            topics = sorted(c.topic for c in connections if c.msgtype == USUAL_TYPES[role])
-            fitting = [topic for topic in topics if topic.endswith(ending)]
-            if not fitting and role in (Role.ODOMETRY, Role.FIX):
-                fitting = topics
-            if fitting:
-                self._roles[max(fitting, key=self._nearness_to_camera)] = role
-        self.message_types = {
-            self._roles[c.topic]: c.msgtype for c in connections if c.topic in self._roles
-        }
+        """The topics that play. Of each role, the likeliest comes first."""
+        self._codecs = {c: codec for c in cameras if (codec := video_codec(self._firsts[c]))}
+        self.message_types = {role: USUAL_TYPES[role] for role in self.roles.values()}
+        if self.image_topic not in self._codecs:
+            self.message_types[Role.IMAGE] = self._types[self.image_topic]
 
-    def _nearness_to_camera(self, topic: str) -> tuple[int, int]:
-        """Of several robots' topics, the camera's own shares most of its namespace."""
-        return len(posixpath.commonpath([f"/{topic}", f"/{self.image_topic}"])), -len(topic)
+    def keep_one_topic_a_role(self) -> None:
+        """Play only the likeliest odometry and fixes, for a listener that cannot choose."""
+        likeliest = {role: topic for topic, role in reversed(self.roles.items())}
+        self.roles = {topic: role for role, topic in likeliest.items()}
 
-    def _choose_camera(self, connections: list[Connection], wanted: str) -> str:
-        topics = sorted({c.topic for c in connections if c.msgtype in IMAGE_TYPES})
-        if wanted:
-            names = wanted.lstrip("/"), f"{wanted.lstrip('/')}/compressed"
-            cameras = [topic for topic in topics if topic.lstrip("/") in names][:1]
-        else:
-            cameras = [
-                topic
-                for topic in topics
-                if "depth" not in topic.lower()
-                and "/crack/" not in topic
-                and (not topic.endswith("/compressed") or topic.rpartition("/")[0] not in topics)
-            ]
-        if len(cameras) == 1:
-            return cameras[0]
-        if cameras:
-            raise CrackSegError(
-                f"{self._path} has several cameras. Which one? Give its image topic "
-                f"(--image-topic, or the player's bag_topic): {', '.join(cameras)}"
-            )
-        raise CrackSegError(
-            f"{self._path} has no {wanted or 'camera'} images; "
-            f"its image topics are: {', '.join(topics) or 'none'}"
-        )
+    def _image_topic(self, name: str) -> str:
+        for topic in self._firsts:
+            if name.lstrip("/") in (
+                topic.lstrip("/"),
+                topic.lstrip("/").removesuffix("/compressed"),
+            ):
+                return topic
+        raise self._lacks(name)
 
-    @contextmanager
-    def _reader(self) -> Iterator[AnyReader]:
-        try:
-            with AnyReader([self._path], default_typestore=typestore()) as reader:
-                yield reader
-        except Exception as error:  # A damaged bag fails in any of the storage libraries.
-            raise CrackSegError(f"{self._path} is not a readable bag: {error}") from None
+    def _lacks(self, camera: str) -> CrackSegError:
+        topics = ", ".join(self._firsts) or "none"
+        lack = f"{self._path} has no {camera} images; its image topics are: {topics}"
+        return CrackSegError("; ".join([lack, *self._damage()]))
 
-    def items(self, start_ns: int = 0) -> Iterator[Item]:
-        counts: Counter[Role] = Counter()
-        with self._reader() as reader:
-            wanted = [c for c in reader.connections if c.topic in self._roles]
-            for connection, time_ns, content in reader.messages(wanted):
-                role = self._roles[connection.topic]
-                number, counts[role] = counts[role], counts[role] + 1
-                name = f"{self._path.stem}_{number:06d}"
-                origin = f"{self._path}{connection.topic}#{number}"
-                try:
-                    message = typestore().deserialize_cdr(content, connection.msgtype)
-                except Exception:
-                    if role is Role.IMAGE:
-                        yield Item(role, time_ns, frame=Frame(name, origin, time_ns, _corrupt))
-                    else:
-                        logger.warning("skipped a corrupt message: %s", origin)
-                    continue
-                if role is Role.IMAGE:
-                    yield frame_item(message, time_ns, name, origin)
+    def _damage(self) -> list[str]:
+        cut = [file for file, part in self._parts.items() if part.is_damaged]
+        return [f"{file} breaks off or is damaged" for file in cut] + self._unreadable
+
+    def _first(self, topic: str) -> Any:
+        with closing(self._messages([topic])) as messages:
+            return next(messages, (None,))[-1]
+
+    def _messages(self, topics: Collection[str]) -> Generator[tuple[str, int, Any], None, None]:
+        """A corrupt message is None."""
+        for part in self._parts.values():
+            if held := {topic for topic in topics if part.counts[topic]}:
+                for topic, time_ns, content in part.messages(held):
+                    try:
+                        message = part.deserialised(content, self._types[topic])
+                    except Exception:
+                        message = None
+                    yield topic, time_ns, message
+
+    def items(self, start_ns: int = 0, roles: Collection[Role] = tuple(Role)) -> Iterator[Item]:
+        """Yield all that can be read of `roles`, and only then raise an error for the rest."""
+        items = self._items([topic for topic, role in self.roles.items() if role in roles])
+        if self._codecs:
+            from crack_seg_ros.sources.video_topics import decoded  # FFmpeg is slow to load.
+
+            items = decoded(items, self._codecs)
+        yield from items
+        if damage := self._damage():
+            raise CrackSegError("; ".join([*damage, "the rest of the bag was read"]))
+
+    def _items(self, topics: list[str]) -> Iterator[Item]:
+        counts: Counter[str] = Counter()
+        stem = self._path.name.removesuffix(".zstd").rsplit(".", 1)[0]
+        for topic, time_ns, message in self._messages(topics):
+            role, number = self.roles[topic], counts[topic]
+            counts[topic] += 1
+            if role is Role.IMAGE:
+                name, origin = f"{stem}_{number:06d}", f"{self._path}{topic}#{number}"
+                if message is None:
+                    frame = Frame(name, origin, time_ns, bad_frame("the message is corrupt"))
+                    yield Item(role, time_ns, None, frame, topic)
                 else:
-                    yield Item(role, time_ns, message)
-
-
-def _corrupt() -> Any:
-    raise BadFrameError("the message is corrupt")
+                    yield frame_item(message, time_ns, name, origin, topic)
+            elif message is None:
+                logger.warning("skipped a corrupt message: %s%s#%d", self._path, topic, number)
+            else:
+                yield Item(role, time_ns, message, None, topic)
 
 
 def write_bag(recording: Recording, path: Path, *, mcap: bool = True) -> None:

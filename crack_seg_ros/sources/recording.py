@@ -1,11 +1,12 @@
 """What every source yields."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Protocol
 
 from crack_seg_ros.pictures.images import Pixels
+from crack_seg_ros.support.errors import BadFrameError
 
 CAMERA_FRAME = "camera_optical_frame"
 ORIGIN_TOPIC = "camera/origin"
@@ -38,6 +39,21 @@ COMPRESSED_TYPE = "sensor_msgs/msg/CompressedImage"
 ONLY_IMAGES = {Role.IMAGE: USUAL_TYPES[Role.IMAGE]}
 
 
+class Read(Protocol):
+    def __call__(self, min_pixels: int = 0) -> Pixels:
+        """Return BGR pixels. Given `min_pixels`, they may be scaled down to no fewer than that."""
+        ...
+
+
+def bad_frame(why: str) -> Read:
+    """Return the `read` of a frame that is known to be lost."""
+
+    def read(min_pixels: int = 0) -> Pixels:
+        raise BadFrameError(why)
+
+    return read
+
+
 @dataclass(frozen=True)
 class Frame:
     """One picture, not yet decoded."""
@@ -47,7 +63,7 @@ class Frame:
     origin: str
     """Its file, followed by `#` and its number if that holds several."""
     stamp_ns: int
-    read: Callable[[], Pixels]
+    read: Read
     frame_id: str = CAMERA_FRAME
 
 
@@ -60,6 +76,8 @@ class Item:
     """When to play it."""
     message: Any = None
     frame: Frame | None = None
+    topic: str = ""
+    """Its topic, if it comes from a bag."""
 
 
 class Recording(Protocol):
@@ -72,5 +90,8 @@ class Recording(Protocol):
     """False if its pictures need not follow on from each other."""
 
     def items(self, start_ns: int = 0) -> Iterator[Item]:
-        """Yield everything in order. A source without stamps of its own begins at `start_ns`."""
+        """Yield everything in order. A source without stamps of its own begins at `start_ns`.
+
+        A damaged source yields all that can be read, and then raises `CrackSegError`.
+        """
         ...

@@ -1,9 +1,15 @@
-"""Writing files so that a kill leaves either the old content or the new."""
+"""Ordering files, and writing them so that a kill leaves either the old content or the new."""
 
 import json
 import os
+import re
 import threading
 from pathlib import Path
+
+
+def natural_order(path: Path) -> list[str]:
+    """Return a key that sorts by name, with frame2 before frame10."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", path.name)]
 
 
 def write_atomically(path: Path, content: bytes, *, durable: bool = False) -> None:

@@ -65,7 +65,7 @@ def _draw(document: Any, true_wh: SizeWh) -> Pixels:
         require_crack(shape["label"])
         kind, points = shape.get("shape_type") or "polygon", [tuple(p) for p in shape["points"]]
         if kind == "mask":
-            patch = decode(base64.b64decode(shape["mask"]), cv2.IMREAD_GRAYSCALE) > 0
+            patch = decode(base64.b64decode(shape["mask"]), grey=True) > 0
             canvas.paste(255, (int(points[0][0]), int(points[0][1])), PIL.Image.fromarray(patch))
         elif kind == "polygon":
             pen.polygon(points, 255, 255)
