@@ -26,7 +26,7 @@ class Rig(Probe):
     def __init__(self, namespace):
         super().__init__(namespace)
         self.namespace = namespace
-        self._nodes = []
+        self._nodes, self._clients = [], {}
         self._stamps_ns = itertools.count(10**18, 10**8)
         self.masks = self.collect(Image, "crack/mask")
         self._events = self.collect(String, "crack/events")
@@ -42,6 +42,10 @@ class Rig(Probe):
     def start(self, executable, ros_args=(), **parameters):
         self._nodes.append(NodeProcess(executable, self.namespace, ros_args, **parameters))
         return self._nodes[-1]
+
+    def forget(self, node):
+        """Leave a node that has ended out of the final check."""
+        self._nodes.remove(node)
 
     def open_camera(self, kind=Image, topic="camera/image_raw", qos=5):
         """Replace the camera."""
@@ -96,10 +100,18 @@ class Rig(Probe):
             v.key: v.value for v in status.values
         }
 
+    def wait_for_status(self, level, words, node="crack_segmenter"):
+        """Return the first diagnostics of this level whose summary holds these words."""
+        deadline_s = time.monotonic() + 30
+        while (status := self.status(node))["level"] != level or words not in status["summary"]:
+            assert time.monotonic() < deadline_s, status
+        return status
+
     def call(self, kind, service, **fields):
-        client = self.node.create_client(kind, service)
-        assert client.wait_for_service(30)
-        time.sleep(0.2)  # The service may not yet have matched the reply's reader.
+        if not (client := self._clients.get(service)):
+            client = self._clients[service] = self.node.create_client(kind, service)
+            assert client.wait_for_service(30)
+            time.sleep(0.2)  # The service may not yet have matched the reply's reader.
         future = client.call_async(kind.Request(**fields))
         wait_until(future.done, service)
         return future.result()

@@ -1,17 +1,15 @@
 """The four executables. Nothing heavy is imported until they can explain a failure."""
 
 import importlib
-import os
 import signal
 import sys
 import threading
 from collections.abc import Callable
-from pathlib import Path
 
+from crack_seg_ros.ros import shared_memory
 from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.support.resources import share_dir
 
-PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 ROS_MODULES = ("rclpy", "rcl_interfaces")
 
 
@@ -40,26 +38,16 @@ def explained(name: str, main: Callable[[], int]) -> int:
     return 1
 
 
-def use_large_shared_memory() -> None:
-    """Give this process and its children our Fast DDS profile, unless the user has chosen one."""
-    chosen = (*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS")
-    by_file = any(Path(f"DEFAULT_{name}_PROFILES.xml").exists() for name in ("FASTRTPS", "FASTDDS"))
-    # A container's /dev/shm is 64 MB by default, and a process that overfills it is killed.
-    shared_memory = os.statvfs("/dev/shm") if os.path.isdir("/dev/shm") else None
-    roomy = shared_memory and shared_memory.f_bavail * shared_memory.f_frsize > 256 * 2**20
-    if roomy and not by_file and not any(map(os.environ.get, chosen)):
-        os.environ.update(
-            dict.fromkeys(PROFILE_VARIABLES, str(share_dir() / "config" / "fastdds.xml"))
-        )
-
-
 def _node(name: str, module: str) -> int:
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As it is under nohup.
+        signal.signal(signal.SIGHUP, lambda *_: stop.set())
 
     def main() -> int:
-        use_large_shared_memory()
+        shared_memory.remove_stale_segments()
+        shared_memory.use_large_shared_memory()
         importlib.import_module(f"crack_seg_ros.ros.{module}.node").main(stop)
         return 0
 

@@ -18,6 +18,7 @@ from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.support.files import write_atomically
 
 MB = 10**6
+LOCK = ".lock"
 
 
 class DatasetBusyError(CrackSegError):
@@ -28,7 +29,7 @@ class DatasetBusyError(CrackSegError):
 def locked(root: Path) -> Iterator[list[Entry]]:
     """Hold a recorded dataset for writing, finish what a kill interrupted, and give its entries."""
     manifest.require_recorded(root)
-    with (root / ".lock").open("a") as lock:
+    with (root / LOCK).open("a") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -62,6 +63,7 @@ class DatasetWriter:
 
     def __init__(self, root: Path, entries: list[Entry], quota_mb: int, min_free_mb: int) -> None:
         self.root, self._quota_mb, self._min_free_mb = root, quota_mb, min_free_mb
+        self._lock = (root / LOCK).stat()
         self.count = len(entries)
         files = [
             file for kind in KINDS if (root / kind).is_dir() for file in os.scandir(root / kind)
@@ -70,11 +72,21 @@ class DatasetWriter:
         self._taken = {entry.stem for entry in entries} | {Path(file.name).stem for file in files}
         self._numbers = itertools.count(self.count + 1)
 
+    @property
+    def is_in_place(self) -> bool:
+        """Whether `root` still leads to the folder that was locked; its disk may have gone."""
+        try:
+            return os.path.samestat(self._lock, (self.root / LOCK).stat())
+        except OSError:
+            return False
+
     def next_stem(self, run: str) -> str:
         return next(s for s in (f"{run}_{n:06d}" for n in self._numbers) if s not in self._taken)
 
     def add(self, entry: Entry, png_by_kind: dict[str, bytes]) -> None:
         """Store one sample, or raise an error and harm none."""
+        if not self.is_in_place:
+            raise CrackSegError(f"{self.root} has gone; is its disk mounted?")
         size_bytes = sum(map(len, png_by_kind.values()))
         self._check_room(size_bytes)
         staging = self.root / STAGING

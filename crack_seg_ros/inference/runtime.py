@@ -68,9 +68,11 @@ def require_cuda() -> None:
         ctypes.CDLL("libcuda.so.1")  # Spares a CPU robot the seconds that importing torch takes.
     except OSError:
         raise CrackSegError("no usable GPU: there is no NVIDIA driver (libcuda.so.1)") from None
-    if importlib.util.find_spec("torch") is None:
-        raise CrackSegError("no usable GPU: torch is not installed")
-    import torch
+    try:
+        import torch
+    except Exception as error:  # A build for another NumPy or CUDA fails in many ways.
+        reason = str(error).strip().partition("\n")[0]
+        raise CrackSegError(f"no usable GPU: torch does not load: {reason}") from None
 
     if not torch.cuda.is_available():
         raise CrackSegError(f"no usable GPU: torch {torch.__version__} finds no CUDA device")

@@ -5,6 +5,7 @@ It holds the torch tensors, the same network as a ready ONNX graph, and a JSON c
 
 import hashlib
 import json
+import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -57,7 +58,7 @@ def locate(model: str) -> Path:
     """Return the file behind a shipped name, a path, or a training run's folder."""
     if model in shipped_models():
         return share_dir() / "models" / f"{model}{SUFFIX}"
-    path = Path(model).expanduser()
+    path = Path(os.path.expanduser(model))
     if path.is_dir():
         path /= f"weights{SUFFIX}"
     if not path.is_file():

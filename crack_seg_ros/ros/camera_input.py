@@ -8,12 +8,21 @@ from typing import Any
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
-from crack_seg_ros.ros.runner import wall_timer
+from crack_seg_ros.ros import shared_memory
+from crack_seg_ros.ros.clock import wall_timer
 from crack_seg_ros.support.errors import CrackSegError
 
 TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
 LOOK_EVERY_S = 0.2
-WARN_EVERY_S = 15.0
+REPEAT_WARNING_S = 15.0
+CLEARED = (
+    "its shared memory in /dev/shm was deleted, as systemd does at logout; "
+    "run `loginctl enable-linger`, then restart the camera and this node"
+)
+UNCONNECTED = (
+    "the camera has stalled, or shared memory does not connect, which takes one user and one "
+    "/dev/shm for both (in Docker, --ipc=host)"
+)
 logger = logging.getLogger(__name__)
 
 
@@ -44,10 +53,22 @@ class CameraInput:
         self._choice: tuple[str, str, bool] | None = None
         self._heard_at_s = time.monotonic()
         self._warn_at_s = 0.0
+        self._warned = "", 0.0
         self._timer = wall_timer(node, LOOK_EVERY_S, self._look)
 
     @property
-    def is_silent(self) -> bool:
+    def problem(self) -> str:
+        """Why no images come, if none do."""
+        if not self._is_silent:
+            return ""
+        if not self._what_is_offered():
+            return f"no images on {self.topic}; image topics with a publisher: {self._others()}"
+        if shared_memory.was_cleared():
+            return f"no images on {self.topic}: {CLEARED}"
+        return f"no images on {self.topic}, though it has a publisher: {UNCONNECTED}"
+
+    @property
+    def _is_silent(self) -> bool:
         return time.monotonic() - self._heard_at_s > self._timeout_s
 
     def close(self) -> None:
@@ -60,7 +81,7 @@ class CameraInput:
         self._subscription = None
 
     def _receive(self, message: Any) -> None:
-        self._heard_at_s, self._warn_at_s = time.monotonic(), 0.0
+        self._heard_at_s = time.monotonic()
         self._on_image(message)
 
     def _look(self) -> None:
@@ -75,11 +96,12 @@ class CameraInput:
             )
             self._warn_at_s = time.monotonic() + self._timeout_s  # Give it time to deliver.
             logger.info("listening to %s (%s, %s)", topic, kind, policy.name.lower())
-        if self.is_silent and time.monotonic() >= self._warn_at_s:
-            self._warn_at_s = time.monotonic() + WARN_EVERY_S
-            logger.warning(
-                "no images on %s; image topics with a publisher: %s", self.topic, self._others()
-            )
+        if self._is_silent and (now_s := time.monotonic()) >= self._warn_at_s:
+            # Discovery may still be adding to the list of topics, and news is told at once.
+            self._warn_at_s, problem = now_s + 1, self.problem
+            if problem != self._warned[0] or now_s > self._warned[1] + REPEAT_WARNING_S:
+                self._warned = problem, now_s
+                logger.warning("%s", problem)
 
     def _what_is_offered(self) -> tuple[str, str, bool] | None:
         for topic in self._names:

@@ -17,7 +17,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
-from crack_seg_ros.cli.entry_points import use_large_shared_memory
+from crack_seg_ros.ros.shared_memory import use_large_shared_memory
 from crack_seg_ros.support.errors import CrackSegError
 
 EXIT_TIMEOUT_S = 20

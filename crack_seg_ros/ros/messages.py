@@ -2,10 +2,9 @@
 
 import array
 import importlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from sensor_msgs.msg import CompressedImage, Image
 
 from crack_seg_ros.cracks.measure import Crack
@@ -55,16 +54,4 @@ def detections_message(header: Any, cracks: Sequence[tuple[int, Crack]]) -> Any:
         box.center.position.x, box.center.position.y = x + width / 2, y + height / 2
         box.size_x, box.size_y = width, height
         message.detections.append(detection)
-    return message
-
-
-def diagnostics_message(node: Any, level: bytes, summary: str, values: Mapping[str, object]) -> Any:
-    """Return one node's status."""
-    name = node.get_fully_qualified_name()
-    pairs = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
-    status = DiagnosticStatus(
-        level=level, name=name, message=summary, hardware_id=name, values=pairs
-    )
-    message = DiagnosticArray(status=[status])
-    message.header.stamp = node.get_clock().now().to_msg()
     return message

@@ -14,6 +14,7 @@ from rcl_interfaces.msg import (
 from rclpy.exceptions import InvalidParameterValueException
 
 from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.support.failures import explain
 from crack_seg_ros.support.settings import AnySettings, Spec
 
 logger = logging.getLogger(__name__)
@@ -61,9 +62,9 @@ def on_change(
             if changes:
                 apply(dataclasses.replace(settings, **changes), set(changes))
                 logger.info("changed: %s", changes)
-        except (CrackSegError, OSError) as error:
-            logger.error("refused %s: %s", changes, error)
-            return SetParametersResult(successful=False, reason=str(error))
+        except Exception as error:
+            logger.error("refused %s: %s", changes, explain(error))
+            return SetParametersResult(successful=False, reason=explain(error))
         return SetParametersResult(successful=True)
 
     node.add_on_set_parameters_callback(callback)

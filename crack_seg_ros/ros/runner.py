@@ -1,4 +1,4 @@
-"""What every node's process needs: ROS set up and torn down, logging, wall-time timers."""
+"""What every node's process needs: ROS set up and torn down, logging, a loop that stays up."""
 
 import logging
 import sys
@@ -9,17 +9,20 @@ from typing import Any
 
 import cv2
 import rclpy
-from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.signals import SignalHandlerOptions
 
+from crack_seg_ros.ros import clock
+from crack_seg_ros.ros.diagnostics import Health, publish_diagnostics
 from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.support.failures import Failures, explain
 
 # Python's default of 5 ms would let bookkeeping keep the network's thread waiting that long.
 SWITCH_INTERVAL_S = 0.0005
 STOP_CHECK_S = 0.25
+logger = logging.getLogger(__name__)
 
 
 class _ToRosLog(logging.Handler):
@@ -44,11 +47,6 @@ def log_through(node: Any) -> None:
     package.setLevel(logging.INFO)
 
 
-def wall_timer(node: Any, period_s: float, callback: Callable[[], None]) -> Any:
-    """Return a timer that also runs while simulated time stands still."""
-    return node.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
-
-
 @contextmanager
 def ros_running() -> Iterator[None]:
     """Keep ROS up. It ignores signals, so that a stopping node can still publish."""
@@ -70,15 +68,40 @@ def ros_running() -> Iterator[None]:
         rclpy.shutdown()
 
 
-def spin(node: Any, stop: threading.Event) -> None:
-    """Serve a node until `stop`, then destroy it."""
+def _always_answering(serve: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """Turn a service's error into a refusal. rclpy's own raise too, as on a wrong transition."""
+
+    def answer(request: Any, response: Any) -> Any:
+        try:
+            return serve(request, response)
+        except Exception as error:
+            logger.warning("refused a request: %s", explain(error))
+            refusal = type(response)()  # Its `success` is false.
+            if hasattr(refusal, "message"):
+                refusal.message = explain(error)
+            return refusal
+
+    return answer
+
+
+def spin(node: Any, stop: threading.Event, examine: Callable[[], Health] | None = None) -> None:
+    """Serve a node until `stop`, whatever its callbacks raise; then close and destroy it."""
+    failures = Failures("cannot handle a message")
+    if examine:
+        publish_diagnostics(node, examine, failures)
+    for service in node.services:
+        service.callback = _always_answering(service.callback)
+    # `use_sim_time` may be set at any time. And Python sees a signal only between waits.
+    clock.wall_timer(node, STOP_CHECK_S, lambda: clock.leave_clock_unread(node))
     executor = SingleThreadedExecutor()
     executor.add_node(node)
-    wall_timer(node, STOP_CHECK_S, lambda: None)  # Python sees a signal only between waits.
-    try:
-        while not stop.is_set():
+    while not stop.is_set():
+        try:
             executor.spin_once()
-    finally:
+        except Exception as error:
+            failures.add(error)
+    try:
         node.close()
+    finally:
         executor.shutdown()  # Left to the garbage collector, it can end in a traceback.
         node.destroy_node()

@@ -1,19 +1,18 @@
 """A thread that works through a short queue, in which new work pushes out the oldest."""
 
-import logging
+import os
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.support.failures import Failures
 
 Job = TypeVar("Job")
 
 IDLE_S = 0.5
-LOG_EVERY_S = 5.0
-logger = logging.getLogger(__name__)
+STUCK_S = 15.0
 
 
 class Worker(Generic[Job]):
@@ -25,16 +24,16 @@ class Worker(Generic[Job]):
         work: Callable[[Job], None],
         capacity: int,
         when_idle: Callable[[], None] = lambda: None,
+        niceness: int = 0,
     ) -> None:
         self._name, self._work, self._when_idle = name, work, when_idle
         self._jobs: deque[Job] = deque(maxlen=capacity)
         self._changed = threading.Condition()
         self._stopping = threading.Event()
-        self._log_at_s: dict[str, float] = {}
-        self.dropped = self.failed = 0
-        self.last_failure = ""
-        self.last_failed_at_s = float("-inf")
-        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
+        self._alive_at_s = time.monotonic()
+        self.dropped = 0
+        self.failures = Failures(name)
+        self._thread = threading.Thread(target=self._run, args=[niceness], name=name, daemon=True)
         self._thread.start()
 
     def put(self, job: Job) -> None:
@@ -47,38 +46,39 @@ class Worker(Generic[Job]):
     def backlog(self) -> int:
         return len(self._jobs)
 
-    def pause(self, duration_s: float) -> None:
-        """From within a job: sleep, unless the worker is being stopped."""
-        self._stopping.wait(duration_s)
+    @property
+    def problem(self) -> str:
+        """A job that does not end, or one that has just failed; else nothing."""
+        busy_s = time.monotonic() - self._alive_at_s
+        if busy_s > STUCK_S:
+            return f"{self._name}: stuck for {busy_s:.0f} s"
+        return self.failures.recent
+
+    def pause(self, remaining_s: Callable[[], float]) -> None:
+        """From within a job: sleep for a time that may change meanwhile, or until stopped."""
+        while (wait_s := remaining_s()) > 0 and not self._stopping.wait(min(wait_s, IDLE_S)):
+            self._alive_at_s = time.monotonic()
 
     def stop(self, *, drain: bool) -> None:
         """Return when the job in hand is done, and with `drain`, those waiting too."""
         with self._changed:
-            if not drain:
-                self._jobs.clear()
             self._stopping.set()
             self._changed.notify()
         self._thread.join()
+        while drain and self._jobs:  # Here, since a nice thread cannot take its priority back.
+            self._step()
 
-    def _run(self) -> None:
-        while self._jobs or not self._stopping.is_set():
-            with self._changed:
-                self._changed.wait_for(lambda: self._jobs or self._stopping.is_set(), IDLE_S)
-                taken = [self._jobs.popleft()] if self._jobs else []
-            try:
-                self._work(taken.pop()) if taken else self._when_idle()
-            except Exception as error:
-                self._report(error)
+    def _run(self, niceness: int) -> None:
+        os.nice(niceness)  # On Linux, for this thread alone.
+        while not self._stopping.is_set():
+            self._step()
 
-    def _report(self, error: Exception) -> None:
-        self.failed += 1
-        self.last_failure, self.last_failed_at_s = str(error), time.monotonic()
-        # Throttled by wording, so that a second fault is not hidden behind a frequent first.
-        wording = "".join(filter(str.isalpha, self.last_failure))[:40]
-        if self.last_failed_at_s >= self._log_at_s.get(wording, 0):
-            self._log_at_s = dict(list(self._log_at_s.items())[-20:])
-            self._log_at_s[wording] = self.last_failed_at_s + LOG_EVERY_S
-            expected = isinstance(error, CrackSegError | OSError)
-            logger.warning(
-                "%s (%d so far): %s", self._name, self.failed, error, exc_info=not expected
-            )
+    def _step(self) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._jobs or self._stopping.is_set(), IDLE_S)
+            taken = [self._jobs.popleft()] if self._jobs else []
+        self._alive_at_s = time.monotonic()
+        try:
+            self._work(taken.pop()) if taken else self._when_idle()
+        except Exception as error:
+            self.failures.add(error)

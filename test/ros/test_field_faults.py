@@ -28,10 +28,8 @@ from rig import image_of
 def test_a_wrong_topic_name_is_answered_with_the_right_ones(rig):
     rig.open_camera(topic="front/image")
     node = rig.start("crack_segmenter", image_topic="frnt/image")
-    wait_until(lambda: "no images" in node.log, "a warning")
-    assert (
-        f"on {rig.namespace}/frnt/image;" in node.log and f"{rig.namespace}/front/image" in node.log
-    )
+    wait_until(lambda: f"{rig.namespace}/front/image" in node.log, "a warning")
+    assert f"no images on {rig.namespace}/frnt/image;" in node.log
 
 
 def test_behind_a_fast_camera_the_newest_frame_wins(rig, road):
@@ -87,7 +85,7 @@ def test_a_late_pose_is_waited_for_and_a_missing_one_is_not(rig, road):
     assert not rig.events[2]["located"] and rig.events[2]["length_m"] is None
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_while_busy_finishes_events_and_files(rig, tmp_path, how):
     nodes = [
         rig.start("crack_segmenter", camera_height_m=0.6, survey_dir=tmp_path / "survey"),

@@ -8,6 +8,7 @@ import yaml
 
 pytest.importorskip("rclpy", reason="needs ROS 2")
 
+from diagnostic_msgs.msg import DiagnosticStatus
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
 from rcl_interfaces.srv import DescribeParameters, GetParameters
@@ -196,7 +197,8 @@ def test_nothing_is_computed_for_nobody_and_qos_overrides_work(rig, road):
         lambda: rig.send(image_of(road)) and int(rig.status().get("received_frames", 0)) > 1,
         "frames",
     )
-    assert rig.status()["latency_ms"] == "0.0"
+    status = rig.wait_for_status(DiagnosticStatus.WARN, "idle")
+    assert status["latency_ms"] == "0.0" and status["idle_frames"] == status["received_frames"]
     (mask,) = rig.node.get_publishers_info_by_topic(f"{rig.namespace}/elsewhere")
     assert mask.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
 

@@ -1,5 +1,6 @@
 """The player's parameters, and the source that they name."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,7 +31,7 @@ class PlayerSettings(DriveSettings):
     def open(self) -> Recording:
         if not self.source:
             return SimulatedDrive(self)
-        recording = open_recording(Path(self.source).expanduser(), self.bag_topic)
+        recording = open_recording(Path(os.path.expanduser(self.source)), self.bag_topic)
         if isinstance(recording, Photographs):
             recording.period_s = 1 / self.frame_rate_hz
             recording.repeats = max(1, round(self.photo_hold_s * self.frame_rate_hz))

@@ -6,17 +6,18 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from diagnostic_msgs.msg import DiagnosticStatus
-
 from crack_seg_ros.inference.segmenter import Segmenter
+from crack_seg_ros.ros import clock
 from crack_seg_ros.ros.camera_input import CameraInput, resolved_topic
+from crack_seg_ros.ros.diagnostics import Health
 from crack_seg_ros.ros.node_settings import SegmenterNodeSettings
 from crack_seg_ros.ros.segmenter.crack_stage import CrackStage
 from crack_seg_ros.ros.segmenter.mask_stage import MaskStage
 from crack_seg_ros.ros.segmenter.outputs import Outputs
 from crack_seg_ros.survey.writer import describe
 
-RECENT_S = 5.0
+IDLE = "idle: nothing subscribes and there is no survey_dir, so no frame is looked at"
+MAP_IDLE = "masks only; the crack map is idle, since nothing subscribes and there is no survey_dir"
 PLAUSIBLE_DELAY_MS = 60_000  # Beyond this, the stamps are on another clock.
 
 
@@ -42,7 +43,7 @@ class ActiveSegmenter:
             ),
         )
         self._masks: MaskStage = MaskStage(
-            segmenter, settings, outputs, self._cracks, lambda: node.get_clock().now().nanoseconds
+            segmenter, settings, outputs, self._cracks, lambda: clock.now(node).nanoseconds
         )
         self._camera = CameraInput(
             node, settings.image_topic, self._masks.receive, settings.camera_timeout_s
@@ -59,14 +60,14 @@ class ActiveSegmenter:
         self._masks.worker.stop(drain=False)
         self._cracks.close()
 
-    def health(self) -> tuple[bytes, str, dict[str, object]]:
-        """Return a diagnostic level, a summary and figures. Rates are since the last call."""
+    def health(self) -> Health:
+        """Rates are since the last call."""
         masks, cracks = self._masks, self._cracks
         then_s, received, segmented = self._counted
         now_s, _, _ = self._counted = time.monotonic(), masks.received, masks.segmented
         times_ms = list(masks.times_ms) or [(0.0, -1.0)]
         latency_ms, delay_ms = map(statistics.median, zip(*times_ms, strict=True))
-        values = {
+        values: dict[str, object] = {
             "model": masks.settings.model,
             "model_sha256": masks.segmenter.sha256,
             "threshold": masks.segmenter.credit["threshold"],
@@ -77,16 +78,16 @@ class ActiveSegmenter:
             "delay_ms": round(delay_ms, 1) if 0 <= delay_ms < PLAUSIBLE_DELAY_MS else "unknown",
             "received_frames": masks.received,
             "skipped_frames": masks.worker.dropped,
-            "bad_frames": masks.worker.failed,
-            "last_bad_frame": masks.worker.last_failure,
+            "idle_frames": masks.unwanted,
+            "bad_frames": masks.bad_frames.count,
+            "last_bad_frame": masks.bad_frames.last,
             "untracked_frames": cracks.worker.dropped,
             "cracks": cracks.appeared,
             "location": cracks.poses.status,
         }
-        if now_s - cracks.worker.last_failed_at_s < RECENT_S:
-            return DiagnosticStatus.ERROR, cracks.worker.last_failure, values
-        if now_s - masks.worker.last_failed_at_s < RECENT_S:
-            return DiagnosticStatus.WARN, f"bad frames: {masks.worker.last_failure}", values
-        if self._camera.is_silent:
-            return DiagnosticStatus.WARN, f"no images on {self._camera.topic}", values
-        return DiagnosticStatus.OK, "running", values
+        return Health(
+            "running" if cracks.is_wanted else MAP_IDLE,
+            [masks.worker.problem, cracks.worker.problem],
+            [masks.bad_frames.recent, self._camera.problem, "" if masks.is_wanted else IDLE],
+            values,
+        )

@@ -15,6 +15,8 @@ from crack_seg_ros.ros.node_settings import SegmenterNodeSettings
 from crack_seg_ros.ros.qos import is_wanted
 from crack_seg_ros.ros.segmenter.crack_stage import CrackStage
 from crack_seg_ros.ros.segmenter.outputs import Outputs
+from crack_seg_ros.support.errors import BadFrameError
+from crack_seg_ros.support.failures import Failures
 from crack_seg_ros.support.worker import Worker
 
 
@@ -32,22 +34,34 @@ class MaskStage:
         self.segmenter, self.settings = segmenter, settings
         self._outputs, self._next_stage, self._now_ns = outputs, next_stage, now_ns
         self._announced: tuple[str, int] | None = None
-        self.received = self.segmented = 0
+        self._announced_ns = 0
+        self.received = self.segmented = self.unwanted = 0
         self.times_ms: deque[tuple[float, float]] = deque(maxlen=100)
         """Of recent masks: the time since the frame arrived, and since its stamp."""
-        self.worker: Worker[tuple[Any, float]] = Worker("skipped a bad frame", self._segment, 1)
+        self.bad_frames = Failures("skipped a bad frame")
+        self.worker: Worker[tuple[Any, float]] = Worker("cannot segment", self._segment, 1)
+
+    @property
+    def is_wanted(self) -> bool:
+        topics = self._outputs.mask, self._outputs.probability, *self._outputs.regions.values()
+        return any(map(is_wanted, topics)) or self._next_stage.is_wanted
 
     def receive(self, message: Any) -> None:
         """Take a camera's message, in place of any that is still waiting."""
         self.received += 1
-        topics = self._outputs.mask, self._outputs.probability, *self._outputs.regions.values()
-        if any(map(is_wanted, topics)) or self._next_stage.is_wanted:
+        if self.is_wanted:
             self.worker.put((message, time.monotonic()))
+        else:
+            self.unwanted += 1
 
     def _segment(self, job: tuple[Any, float]) -> None:
         (message, arrived_s), started_s = job, time.monotonic()
         segmenter, outputs = self.segmenter, self._outputs
-        seen = segmenter.segment(decode_message(message))
+        try:
+            seen = segmenter.segment(decode_message(message))
+        except BadFrameError as error:
+            self.bad_frames.add(error)
+            return
         self._announce_model(segmenter, seen, message)
         if is_wanted(outputs.mask):
             outputs.mask.publish(image_message(message.header, seen.mask))
@@ -60,12 +74,17 @@ class MaskStage:
         age_ms = (self._now_ns() - stamp_ns(message)) / 1e6
         self.times_ms.append((1e3 * (time.monotonic() - arrived_s), age_ms))
         self._next_stage.receive(message, seen, arrived_s)
-        if rate_hz := self.settings.max_rate_hz:
-            self.worker.pause(started_s + 1 / rate_hz - time.monotonic())
+        self.worker.pause(lambda: started_s + self._period_s - time.monotonic())
+
+    @property
+    def _period_s(self) -> float:
+        rate_hz = self.settings.max_rate_hz
+        return 1 / rate_hz if rate_hz else 0.0
 
     def _announce_model(self, segmenter: Segmenter, seen: Segmentation, message: Any) -> None:
         """Say what draws the masks from this frame on, so that a recorder can credit it."""
-        if self._announced != (segmenter.sha256, seen.level):
-            self._announced = segmenter.sha256, seen.level
-            model = segmenter.credit | {"since_ns": stamp_ns(message)}
+        at_ns = stamp_ns(message)
+        if self._announced != (segmenter.sha256, seen.level) or at_ns < self._announced_ns:
+            self._announced, self._announced_ns = (segmenter.sha256, seen.level), at_ns
+            model = segmenter.credit | {"since_ns": at_ns}
             self._outputs.model.publish(String(data=json.dumps(model)))

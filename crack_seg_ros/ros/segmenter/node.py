@@ -7,16 +7,16 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 
 from crack_seg_ros.inference.segmenter import Segmenter
 from crack_seg_ros.ros import parameters, runner
-from crack_seg_ros.ros.messages import diagnostics_message
+from crack_seg_ros.ros.diagnostics import Health
 from crack_seg_ros.ros.node_settings import SegmenterNodeSettings
 from crack_seg_ros.ros.segmenter.active import ActiveSegmenter
 from crack_seg_ros.ros.segmenter.outputs import Outputs
 from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.support.failures import explain, is_expected
 
 logger = logging.getLogger(__name__)
 
@@ -32,8 +32,6 @@ class SegmenterNode(LifecycleNode):  # type: ignore[misc]
         self._loaded: tuple[Segmenter, Outputs] | None = None
         self._active: ActiveSegmenter | None = None
         self._crack_ids = itertools.count(1)
-        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        runner.wall_timer(self, 1.0, self._diagnose)
         self._failure = ""
         if self._settings.autostart:
             for trigger in (self.trigger_configure, self.trigger_activate):
@@ -47,26 +45,36 @@ class SegmenterNode(LifecycleNode):  # type: ignore[misc]
         return self._transition(self._start)
 
     def on_deactivate(self, _state: Any) -> Any:
-        return self._transition(self._stop)
+        self._transition(self._stop)
+        return TransitionCallbackReturn.SUCCESS  # It has stopped, even if it could not save.
 
     def on_cleanup(self, _state: Any) -> Any:
-        return self._transition(self.close)
+        self._transition(self.close)
+        return TransitionCallbackReturn.SUCCESS
 
     on_shutdown = on_error = on_cleanup
 
     def close(self) -> None:
-        self._stop()
         loaded, self._loaded = self._loaded, None
-        if loaded:
-            loaded[1].close()
+        try:
+            self._stop()
+        finally:
+            if loaded:
+                loaded[1].close()
+
+    def health(self) -> Health:
+        if self._active:
+            return self._active.health()
+        return Health(errors=[self._failure], warnings=["not active"])
 
     def _transition(self, step: Callable[[], None]) -> Any:
         """rclpy would swallow the error, and leave the user with no reason."""
+        self._failure = ""
         try:
             step()
         except Exception as error:
-            self._failure = str(error)
-            logger.error("%s", error, exc_info=not isinstance(error, CrackSegError | OSError))
+            self._failure = explain(error)
+            logger.error("%s", self._failure, exc_info=not is_expected(error))
             return TransitionCallbackReturn.FAILURE
         return TransitionCallbackReturn.SUCCESS
 
@@ -103,11 +111,8 @@ class SegmenterNode(LifecycleNode):  # type: ignore[misc]
                 self._active.change(segmenter, settings)
         self._settings = settings
 
-    def _diagnose(self) -> None:
-        health = self._active.health() if self._active else (DiagnosticStatus.OK, "not active", {})
-        self._diagnostics.publish(diagnostics_message(self, *health))
-
 
 def main(stop: threading.Event) -> None:
     with runner.ros_running():
-        runner.spin(SegmenterNode(), stop)
+        node = SegmenterNode()
+        runner.spin(node, stop, node.health)
