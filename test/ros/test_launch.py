@@ -5,9 +5,12 @@ import shutil
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 
+import psutil
 import pytest
+import yaml
 
 pytest.importorskip("launch_ros", reason="needs launch_ros")
 
@@ -28,20 +31,46 @@ pytestmark = pytest.mark.skipif(
 )
 
 
+BRINGUP = """<launch>
+  <arg name="model" default="robot.urdf"/>
+  <executable cmd="sleep 600" name="motors"/>
+  <group scoped="false">
+    <push-ros-namespace namespace="{namespace}"/>
+    <include file="$(find-pkg-share crack_seg_ros)/launch/robot.launch.py">
+      <arg name="record" value="{record}"/>
+    </include>
+  </group>
+  <arg name="device" default="/dev/ttyUSB0"/>
+  <executable cmd="touch $(var model)+$(eval &quot;'$(var device)'[5:]&quot;)"/>
+</launch>
+"""
+
+
 @contextmanager
 def launched(rig, file, folder, **arguments):
-    words = [
-        f"{name}:={value}" for name, value in {"namespace": rig.namespace, **arguments}.items()
-    ]
-    with subprocess.Popen(
-        ["ros2", "launch", "crack_seg_ros", file, *words], cwd=folder, start_new_session=True
-    ) as process:
+    """Run one of our launch files in the rig's namespace, or else the file at this path."""
+    words = [file]
+    if isinstance(file, str):
+        words = ["crack_seg_ros", file, f"namespace:={rig.namespace}"]
+    words += [f"{name}:={value}" for name, value in arguments.items()]
+    with psutil.Popen(["ros2", "launch", *words], cwd=folder, start_new_session=True) as process:
         try:
-            yield
+            yield process
         finally:
-            os.killpg(process.pid, signal.SIGINT)
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGINT)
             status = process.wait(30)
     assert status == 0
+
+
+def children(launch):
+    """Return the running processes of a launch, by the name of their executable."""
+    found = {}
+    for child in launch.children():
+        with suppress(psutil.Error, StopIteration):
+            words = (os.path.basename(word) for word in child.cmdline())
+            found[next(w for w in words if w not in ("env", "python3"))] = child
+    return found
 
 
 def parameters(rig, node, *names):
@@ -96,5 +125,54 @@ def test_the_shipped_params_file_launches(rig, tmp_path):
 
 
 def test_launch_files_import_nothing_heavy():
-    program = "import sys, crack_seg_ros.ros.launching; sys.exit('cv2' in sys.modules)"
+    program = "import sys, crack_seg_ros.ros.launching.descriptions; sys.exit('cv2' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_in_a_bringup_it_keeps_to_its_own_arguments_and_processes(rig, road, tmp_path):
+    (file := tmp_path / "bringup.launch.xml").write_text(
+        BRINGUP.format(namespace=rig.namespace, record="true")
+    )
+    with launched(rig, file, tmp_path) as launch:
+        assert rig.mask_of(image_of(road)).any()
+        assert (tmp_path / "robot.urdf+ttyUSB0").exists()
+        assert children(launch).keys() == {"sleep", "crack_segmenter", "crack_recorder"}
+        children(launch)["crack_segmenter"].kill()
+        wait_until(lambda: children(launch).keys() == {"sleep"}, "the recorder to stop")
+        time.sleep(1)
+        assert children(launch).keys() == {"sleep"}
+
+
+def test_a_wrong_argument_ends_our_launch_but_not_a_bringup(rig, tmp_path):
+    (file := tmp_path / "bringup.launch.xml").write_text(
+        BRINGUP.format(namespace=rig.namespace, record="perhaps")
+    )
+    with launched(rig, file, tmp_path) as launch:
+        wait_until((tmp_path / "robot.urdf+ttyUSB0").exists, "the rest of the bringup")
+        wait_until(lambda: children(launch).keys() == {"sleep"}, "the motors alone")
+    command = ["ros2", "launch", "crack_seg_ros", "robot.launch.py", "record:=perhaps"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert result.returncode == 1 and "record must be true or false" in result.stdout
+
+
+@pytest.mark.parametrize("fault", [{"source": "absent"}, {"model": "absent"}])
+def test_a_replay_that_cannot_work_ends(rig, tmp_path, fault):
+    with launched(rig, "replay.launch.py", tmp_path, record="true", **fault) as launch:
+        launch.wait(60)
+
+
+@pytest.mark.skipif(
+    not (shutil.which("rviz2") and os.environ.get("DISPLAY")), reason="needs rviz2 and a display"
+)
+def test_rviz_follows_the_namespace_and_the_frames(rig, tmp_path):
+    (tmp_path / "p.yaml").write_text(
+        "crack_segmenter:\n  ros__parameters: {world_frame: map, base_frame: chassis}\n"
+    )
+    with launched(rig, "robot.launch.py", tmp_path, params_file="p.yaml", rviz="true") as launch:
+        for topic in ("overlay", "markers"):
+            name = f"{rig.namespace}/crack/{topic}"
+            wait_until(lambda name=name: rig.node.count_subscribers(name), f"rviz on {name}", 60)
+        with open(children(launch)["rviz2"].cmdline()[2]) as file:
+            manager = yaml.safe_load(file)["Visualization Manager"]
+    assert manager["Global Options"]["Fixed Frame"] == "map"
+    assert manager["Views"]["Current"]["Target Frame"] == "chassis"

@@ -25,6 +25,12 @@ from crack_seg_ros.ros.harness import wait_until
 from helpers import REPOSITORY, overlap
 from rig import image_of
 
+RVIZ_TYPES = {
+    "Image": ("Image", "CompressedImage"),
+    "Map": ("OccupancyGrid",),
+    "MarkerArray": ("MarkerArray",),
+}
+
 
 @pytest.fixture(scope="module")
 def expected(road):
@@ -220,13 +226,13 @@ def test_the_reference_and_rviz_name_the_real_topics(running, road):
     displays = yaml.safe_load((REPOSITORY / "config/crack_seg.rviz").read_text())[
         "Visualization Manager"
     ]["Displays"]
-    shown = [display for display in displays if "/crack/" in str(display.get("Topic"))]
+    shown = [display for display in displays if "crack/" in str(display.get("Topic"))]
     assert len(shown) == 3
     for display in shown:
         (offer,) = running.node.get_publishers_info_by_topic(
-            running.namespace + display["Topic"]["Value"]
+            f"{running.namespace}/{display['Topic']['Value']}"
         )
-        assert offer.topic_type.split("/")[-1] == display["Class"].split("/")[-1]
+        assert offer.topic_type.split("/")[-1] in RVIZ_TYPES[display["Class"].split("/")[-1]]
         for policy in ("Reliability", "Durability"):
             wanted = display["Topic"][f"{policy} Policy"].upper().replace(" ", "_")
             assert getattr(offer.qos_profile, policy.lower()).name == wanted

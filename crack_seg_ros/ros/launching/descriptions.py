@@ -1,0 +1,71 @@
+"""The two launch files."""
+
+from typing import Any
+
+from crack_seg_ros.ros.launching.given import Given
+from crack_seg_ros.ros.launching.rviz import rviz_node
+from crack_seg_ros.ros.launching.scope import ending, scoped
+
+ROBOT_ARGUMENTS = {
+    "image_topic": "The camera's raw or compressed images; camera/image_raw by default.",
+    "model": "A shipped model's name, or a path to weights.",
+    "device": "auto (the default), cpu or cuda.",
+    "namespace": "For the nodes and their topics.",
+    "params_file": "A file like config/params.yaml. Arguments that are given override it.",
+    "use_sim_time": "true to follow /clock.",
+    "rviz": "true to open rviz.",
+    "record": "true to record a dataset.",
+    "dataset_dir": "The dataset's folder; crack_dataset by default.",
+    "survey_dir": "A folder to write a survey in.",
+}
+REPLAY_ARGUMENTS = ROBOT_ARGUMENTS | {
+    "source": "A bag, video, image or folder of images; the simulated road by default.",
+    "image_topic": "The camera to play, if a bag has several.",
+    "rate": "Speed of play; 1 by default.",
+    "loop": "true to start again at the end.",
+    "use_sim_time": "true to publish /clock and follow it.",
+}
+SHARED_PARAMETERS = ("image_topic", "world_frame", "base_frame")
+"""The recorder takes these from the segmenter, wherever they were set."""
+
+
+def robot_description() -> Any:
+    return scoped(ROBOT_ARGUMENTS, _robot_actions)
+
+
+def replay_description() -> Any:
+    return scoped(REPLAY_ARGUMENTS, _replay_actions)
+
+
+def _robot_actions(given: Given) -> list[Any]:
+    segmenter, *others = _nodes(given, given.texts("image_topic"))
+    return [ending(others, after=segmenter), segmenter, *others]
+
+
+def _replay_actions(given: Given) -> list[Any]:
+    parameters = given.texts("source", "rate") | given.flags("loop")
+    if given.flags("use_sim_time").get("use_sim_time"):
+        parameters |= {"clock": True, "use_sim_time": False}
+    # The player renames the bag's camera, so `image_topic` says which to play.
+    if topic := given.texts("image_topic").get("image_topic"):
+        parameters["bag_topic"] = topic
+    player = given.node("crack_player", parameters)
+    segmenter, *others = _nodes(given, {"image_topic": "camera/image_raw"})
+    return [
+        ending([player, *others], after=segmenter),
+        ending([segmenter, *others], after=player, only_on_failure=True),
+        *(player, segmenter, *others),
+    ]
+
+
+def _nodes(given: Given, inputs: dict[str, Any]) -> list[Any]:
+    """Return the segmenter on these topics, then the recorder and rviz if they are asked for."""
+    parameters = given.from_file("crack_segmenter") | given.flags("use_sim_time") | inputs
+    parameters |= given.texts("model", "device", "survey_dir")
+    nodes = [given.node("crack_segmenter", parameters)]
+    if given.flags("record").get("record"):
+        shared = {name: parameters[name] for name in SHARED_PARAMETERS if name in parameters}
+        nodes.append(given.node("crack_recorder", shared | given.texts("dataset_dir")))
+    if given.flags("rviz").get("rviz"):
+        nodes.append(rviz_node(given, parameters))
+    return nodes
