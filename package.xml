@@ -27,7 +27,7 @@
   <exec_depend>vision_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <!-- openvino and safetensors have no rosdep key: see requirements.txt. -->
+  <!-- requirements.txt also lists libraries that have no rosdep key, or too old a package. -->
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-onnxruntime-pip</exec_depend>

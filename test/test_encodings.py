@@ -123,3 +123,16 @@ def test_shrinking_meets_the_limit_and_never_enlarges(width, height, limit):
     small = shrunk(np.zeros((height, width), np.uint8), limit)
     assert 1 <= small.size <= limit
     assert small.shape[0] <= height and small.shape[1] <= width
+
+
+@pytest.mark.parametrize("encoding", [name for name in ENCODINGS if name.startswith("bayer")])
+def test_a_compressed_mosaic_is_debayered_as_a_raw_one_is(encoding):
+    raw = raw_image(NOISE, encoding)
+    mosaic = np.frombuffer(raw.data, "u2" if "16" in encoding else "u1").reshape(NOISE.shape[:2])
+    message = SimpleNamespace(format=f"{encoding}; png compressed ", data=encode(mosaic, ".png"))
+    np.testing.assert_array_equal(decode_message(message), decode_message(raw))
+
+
+def test_a_video_stream_is_named():
+    with pytest.raises(BadFrameError, match=r"H\.264.*record a bag"):
+        decode_message(SimpleNamespace(format="h264", data=b"\0\0\0\1"))

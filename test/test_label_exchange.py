@@ -11,6 +11,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
+from pycocotools import coco
+from pycocotools import mask as rle
 
 from crack_seg_ros.dataset.check import check_dataset
 from crack_seg_ros.dataset.corrections import import_labels
@@ -58,7 +60,6 @@ def submit(tasks_path):
 
 
 def test_cvat(tmp_path):
-    coco, rle = pytest.importorskip("pycocotools.coco"), pytest.importorskip("pycocotools.mask")
     path = exported(tmp_path, "cvat") / "annotations" / "instances_default.json"
     theirs = coco.COCO(path)
     assert len(theirs.imgs) == 5 and len(theirs.anns) == 4
@@ -131,7 +132,7 @@ def test_any_mask_survives_the_round_trip(format_name, crack):
             with pytest.raises(CrackSegError, match="ambiguous"):
                 import_labels(folder / "wrong", folder / "out")
         else:
-            import_labels(folder / "wrong", folder / "out")
+            import_labels(folder / "wrong", folder / "out", accept_blank=True)
             np.testing.assert_equal(masks_of(folder / "wrong"), [mask])
 
 

@@ -151,6 +151,17 @@ def test_a_manifest_saved_by_an_editor_still_grows(tmp_path):
     assert len(check_dataset(tmp_path).whole) == 3
 
 
+@pytest.mark.parametrize(
+    ("old", "new"), [("0.502", "NaN"), ("0.502", '"n/a"'), ('"split": null', '"split": "Test"')]
+)
+def test_a_bad_value_in_a_manifest_names_its_line(tmp_path, old, new):
+    recorded(tmp_path, [TINY])
+    path = tmp_path / "manifest.jsonl"
+    path.write_text(path.read_text().replace(old, new))
+    with pytest.raises(CrackSegError, match="line 1 is no manifest entry"):
+        read_manifest(tmp_path)
+
+
 def test_a_bag_is_recorded_twice_without_overwriting_and_needs_corrections(bag, tmp_path):
     crack_seg("dataset", "record", tmp_path, bag, bag / "drive.mcap", "--random-share", 1)
     entries = [json.loads(line) for line in (tmp_path / "manifest.jsonl").read_text().splitlines()]
@@ -181,10 +192,31 @@ def test_splitting_by_run_keeps_runs_whole(tmp_path):
     assert len({(entry.run, entry.split) for entry in read_manifest(tmp_path)}) == 3
 
 
+@pytest.mark.parametrize("by", ["run", "place"])
+def test_splitting_again_moves_no_old_sample(tmp_path, by):
+    def splits():
+        return {entry.stem: entry.split for entry in read_manifest(tmp_path)}
+
+    for run in "abcde":
+        recorded(tmp_path, [TINY] * 20, run=run)
+    settings = {"by": by, "place_m": 5, "gap_m": 1.5}
+    split_dataset(tmp_path, SplitSettings(**settings))
+    old = splits()
+    recorded(tmp_path, [TINY] * 45, run="f")
+    assert split_dataset(tmp_path, SplitSettings(**settings, seed=1))[1] == 100
+    assert old.items() < splits().items() and None not in splits().values()
+    if by == "place":
+        used = [e for e in read_manifest(tmp_path) if e.split != "unused"]
+        places = [(e.pose["position_m"][0], e.split) for e in used]
+        assert all(abs(x - y) >= 1.5 for x, one in places for y, other in places if one != other)
+    split_dataset(tmp_path, SplitSettings(**settings, val_share=0.5, afresh=True))
+    assert not old.items() < splits().items()
+
+
 def test_splitting_by_place_leaves_a_gap_even_between_runs(tmp_path):
     for run in "ab":
         recorded(tmp_path, [TINY] * 70, run=run)
-    counts = split_dataset(tmp_path, SplitSettings(by="place", place_m=10))
+    counts, _ = split_dataset(tmp_path, SplitSettings(by="place", place_m=10))
     assert min(counts["val"], counts["test"]) >= 14 and counts["train"] > 80
     used = [
         (e.pose["position_m"][0], e.split) for e in read_manifest(tmp_path) if e.split != "unused"

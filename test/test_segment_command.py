@@ -32,11 +32,12 @@ def test_no_result_overwrites_another_in_this_run_or_the_next(road, tmp_path):
     for number, name in enumerate(names):
         write_image(tmp_path / name, road[: 50 + number])
     write_image(out / "masks/a.png", road[:7, :, 0])  # Someone's label.
+    (out / "sources.jsonl").write_text('{"name": "cut sho')
     for folders in ("xy", "z", "yx"):
         crack_seg("segment", *(tmp_path / f for f in folders), "--output", out, "--masks-only")
     index = {
         row["source"]: row["name"]
-        for row in map(json.loads, (out / "sources.jsonl").read_text().splitlines())
+        for row in map(json.loads, (out / "sources.jsonl").read_text().splitlines()[1:])
     }
     heights = [
         len(read_grey(out / "masks" / f"{index[str(tmp_path / name)]}.png")) for name in names

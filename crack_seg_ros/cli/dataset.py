@@ -48,6 +48,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="A person checked the labels left as predicted.",
     )
 
+    verbs["import"].add_argument(
+        "--accept-blank",
+        action="store_true",
+        help="The images without annotations have no cracks, even if that is most of them.",
+    )
+    verbs["import"].add_argument(
+        "--crack-class",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="A class that is a crack; repeat it for more. Other classes are left out.",
+    )
+
     options.add_settings(verbs["split"], SplitSettings)
 
 
@@ -100,8 +113,13 @@ def _export(arguments: argparse.Namespace) -> int:
 
 def _import(arguments: argparse.Namespace) -> int:
     """Take corrected labels from CVAT, Label Studio, labelme or a folder of masks."""
-    accept = arguments.accept_unchanged
-    outcome = import_labels(arguments.dataset, arguments.labels, accept_unchanged=accept)
+    outcome = import_labels(
+        arguments.dataset,
+        arguments.labels,
+        accept_unchanged=arguments.accept_unchanged,
+        accept_blank=arguments.accept_blank,
+        crack_classes=arguments.crack_class,
+    )
     print(f"{outcome.corrected} labels corrected")
     if outcome.unchanged:
         print(
@@ -114,9 +132,12 @@ def _import(arguments: argparse.Namespace) -> int:
 
 
 def _split(arguments: argparse.Namespace) -> int:
-    """Divide the samples into train, val and test, by run or by place."""
+    """Divide the new samples into train, val and test, by run or by place."""
     settings = options.settings_from(arguments, SplitSettings)
-    print(_in_words(split_dataset(arguments.dataset, settings)))
+    counts, kept = split_dataset(arguments.dataset, settings)
+    print(_in_words(counts))
+    if kept:
+        print(f"{kept} samples kept their split; --afresh deals them again")
     return 0
 
 

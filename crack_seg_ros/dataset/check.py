@@ -13,10 +13,10 @@ from crack_seg_ros.cracks.overlay import OverlaySettings, draw_overlay
 from crack_seg_ros.dataset.manifest import (
     CORRECTED,
     KINDS,
-    Entry,
+    ManifestEntry,
     read_manifest,
     sample_path,
-    unfinished_stems,
+    staged_entries,
 )
 from crack_seg_ros.inference.layers import HALF_LEVEL
 from crack_seg_ros.inference.segmenter import Segmentation
@@ -36,7 +36,7 @@ TILE_WH = (256, 192)
 
 @dataclass
 class Findings:
-    whole: list[Entry] = field(default_factory=list)
+    whole: list[ManifestEntry] = field(default_factory=list)
     crack_shares: list[float] = field(default_factory=list)
     """Of each whole sample's pixels."""
     problems: list[str] = field(default_factory=list)
@@ -46,7 +46,8 @@ def check_dataset(root: Path) -> Findings:
     """Read every sample. It may run beside a recorder."""
     # In this order, a sample that is being added is in at least one of the later two lists.
     files = [p for kind in KINDS for p in (root / kind).glob("*") if is_image_file(p)]
-    unfinished, entries = unfinished_stems(root), read_manifest(root)
+    unfinished = {entry.stem: entry for entry in staged_entries(root)}
+    entries = [unfinished.get(entry.stem, entry) for entry in read_manifest(root)]
     counts = Counter(entry.stem for entry in entries)
     findings = Findings()
     findings.problems += [
@@ -63,7 +64,7 @@ def check_dataset(root: Path) -> Findings:
     return findings
 
 
-def _crack_share(root: Path, entry: Entry) -> float:
+def _crack_share(root: Path, entry: ManifestEntry) -> float:
     content = sample_path(root, "images", entry.stem).read_bytes()
     if hashlib.sha256(content).hexdigest() != entry.image_sha256:
         raise CrackSegError("its image is not the one that was recorded")
@@ -88,7 +89,7 @@ def _crack_share(root: Path, entry: Entry) -> float:
     return crack_pixels / mask.size
 
 
-def contact_sheet(root: Path, entries: list[Entry]) -> Pixels:
+def contact_sheet(root: Path, entries: list[ManifestEntry]) -> Pixels:
     """Return an even choice of samples: corrected labels green, the model's red."""
     chosen = [
         entries[i] for i in np.unique(np.linspace(0, len(entries) - 1, SHEET_SAMPLES, dtype=int))
@@ -100,7 +101,7 @@ def contact_sheet(root: Path, entries: list[Entry]) -> Pixels:
     )
 
 
-def _tile(root: Path, entry: Entry) -> Pixels:
+def _tile(root: Path, entry: ManifestEntry) -> Pixels:
     image = read_image(sample_path(root, "images", entry.stem))
     mask = read_grey(sample_path(root, "masks", entry.stem))
     style = OverlaySettings(overlay_colour="green" if entry.label_status == CORRECTED else "red")

@@ -6,7 +6,7 @@ from tqdm import tqdm
 
 from crack_seg_ros.dataset.exchange import coco, folders, label_studio, labelme
 from crack_seg_ros.dataset.exchange.common import Outgoing
-from crack_seg_ros.dataset.manifest import Entry, read_manifest
+from crack_seg_ros.dataset.manifest import ManifestEntry, read_manifest
 from crack_seg_ros.support.errors import CrackSegError
 
 WRITERS = {
@@ -20,7 +20,7 @@ WRITERS = {
 
 def export_dataset(
     root: Path, format_name: str, folder: Path, only: str | None = None
-) -> list[Entry]:
+) -> list[ManifestEntry]:
     """Write the samples, or those of one label status, to a new folder; return their entries."""
     entries = [entry for entry in read_manifest(root) if only in (None, entry.label_status)]
     if not entries:

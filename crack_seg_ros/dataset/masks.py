@@ -8,11 +8,12 @@ import numpy as np
 import PIL.Image
 import PIL.ImageOps
 
-from crack_seg_ros.pictures.images import Pixels, declared_size_wh
+from crack_seg_ros.pictures.images import Pixels, opened
 from crack_seg_ros.support.errors import CrackSegError
 
 CFD_CRACK_CLASS = 2
 JPEG_RINGING = 48  # Grey levels by which compression moves a flat area.
+STRAY_SHARE, STRAYS_APART_PX = 0.15, 5
 
 
 def read_mask(path: Path) -> Pixels:
@@ -27,8 +28,7 @@ def read_mask(path: Path) -> Pixels:
 
 def decode_mask(content: bytes) -> Pixels:
     """Return the 0/255 mask in an image file's bytes."""
-    declared_size_wh(content)
-    with PIL.Image.open(io.BytesIO(content)) as image:
+    with opened(io.BytesIO(content)) as image:
         lossy = image.format == "JPEG"
         levels = _levels(PIL.ImageOps.exif_transpose(image))
     top = int(levels.max())
@@ -72,9 +72,17 @@ def _refuse_further_classes(levels: Pixels, top: int, slack: int) -> None:
         return
     values = np.unique(levels)
     flat_grey = cv2.erode(grey, np.ones((7, 7), np.uint8))
-    if len(values) <= 3 or top < 32 or flat_grey.mean() > 0.002:
+    is_one_level = len(values) <= 3 and not _are_strays(grey, levels == top)
+    if is_one_level or top < 32 or flat_grey.mean() > 0.002:
         shown = ", ".join(map(str, values[:6])) + (", ..." if len(values) > 6 else "")
         raise CrackSegError(f"ambiguous mask: it has levels {shown}; use one for crack, 0 for none")
+
+
+def _are_strays(grey: Pixels, crack: Pixels) -> bool:
+    """A soft brush or an eraser leaves a few pixels of another level, on the crack or beside it."""
+    beside = cv2.dilate(crack.astype(np.uint8), np.ones((3, 3), np.uint8))
+    is_few = np.count_nonzero(grey) <= STRAY_SHARE * np.count_nonzero(crack)
+    return bool(is_few and np.count_nonzero(grey > beside) <= STRAYS_APART_PX)
 
 
 def _read_cfd(path: Path) -> Pixels:

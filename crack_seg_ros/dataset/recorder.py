@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from crack_seg_ros.dataset.manifest import Entry
+from crack_seg_ros.dataset.manifest import ManifestEntry
 from crack_seg_ros.dataset.selection import Candidate, SelectionSettings
 from crack_seg_ros.dataset.store import DatasetWriter
 from crack_seg_ros.ground.locator import FrameSettings, GroundSettings
@@ -52,6 +52,6 @@ def store_sample(writer: DatasetWriter, run: str, candidate: Candidate, reason: 
     fields = {"images": "image", "masks": "mask", "probabilities": "probability"}
     pngs = {kind: encode(facts.pop(field), ".png") for kind, field in fields.items()}
     digest = hashlib.sha256(pngs["images"]).hexdigest()
-    entry = Entry(writer.next_stem(run), run, reason=reason, image_sha256=digest, **facts)
+    entry = ManifestEntry(writer.next_stem(run), run, reason=reason, image_sha256=digest, **facts)
     writer.add(entry, pngs)
     return entry.stem

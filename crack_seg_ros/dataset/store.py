@@ -1,7 +1,7 @@
-"""Adding samples to a dataset so that each is whole or absent, whenever the writer dies.
+"""Changing a dataset so that each change is whole or absent, whenever the writer dies.
 
-A sample's files are written to a staging folder, its manifest line last. That line is the point of
-no return: with it, whoever next opens the dataset finishes the job; without, the files are dropped.
+New files are written to a staging folder, and their manifest lines last. Those are the point of no
+return: with them, whoever next opens the dataset finishes the job; without, the files are dropped.
 """
 
 import fcntl
@@ -13,7 +13,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from crack_seg_ros.dataset import manifest
-from crack_seg_ros.dataset.manifest import KINDS, MANIFEST, MAX_SAMPLES, STAGING, Entry, sample_path
+from crack_seg_ros.dataset.manifest import (
+    KINDS,
+    MANIFEST,
+    MAX_SAMPLES,
+    STAGING,
+    ManifestEntry,
+    sample_path,
+)
 from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.support.files import write_atomically
 
@@ -26,7 +33,7 @@ class DatasetBusyError(CrackSegError):
 
 
 @contextmanager
-def locked(root: Path) -> Iterator[list[Entry]]:
+def locked(root: Path) -> Iterator[list[ManifestEntry]]:
     """Hold a recorded dataset for writing, finish what a kill interrupted, and give its entries."""
     manifest.require_recorded(root)
     with (root / LOCK).open("a") as lock:
@@ -37,18 +44,31 @@ def locked(root: Path) -> Iterator[list[Entry]]:
         yield _recover(root)
 
 
-def _recover(root: Path) -> list[Entry]:
+def _recover(root: Path) -> list[ManifestEntry]:
     entries = manifest.read_manifest(root)
-    staged = sorted((root / STAGING).glob("*.json"))
-    listed = {entry.stem for entry in entries}
-    for path in staged:
-        _put_in_place(root, path.stem)
-        if path.stem not in listed:
-            entries.append(manifest.parse_entry(path.read_bytes(), str(path)))
-    if staged:
+    if staged := {entry.stem: entry for entry in manifest.staged_entries(root)}:
+        for stem in staged:
+            _put_in_place(root, stem)
+        entries = [staged.pop(entry.stem, entry) for entry in entries] + list(staged.values())
         manifest.rewrite_manifest(root, entries)
     shutil.rmtree(root / STAGING, ignore_errors=True)
     return entries
+
+
+def replace_masks(root: Path, entries: list[ManifestEntry], png_by_stem: dict[str, bytes]) -> None:
+    """Give samples new masks and manifest lines, all or none. The caller holds the lock."""
+    for stem, png in png_by_stem.items():
+        path = sample_path(root, "masks", stem)
+        if (old := path.read_bytes() if path.exists() else None) == png:
+            continue
+        if old:
+            places = (root / "replaced" / f"{stem}.{number}.png" for number in itertools.count(1))
+            place = next(p for p in places if not p.exists() or p.read_bytes() == old)
+            write_atomically(place, old, durable=True)
+        write_atomically(root / STAGING / f"{stem}.masks", png, durable=True)
+    lines = b"".join(entry.line() for entry in entries)
+    write_atomically(root / STAGING / "import.json", lines, durable=True)
+    _recover(root)
 
 
 def _put_in_place(root: Path, stem: str) -> None:
@@ -61,7 +81,9 @@ def _put_in_place(root: Path, stem: str) -> None:
 class DatasetWriter:
     """Appends to a dataset whose lock is held; `open_dataset` gives one."""
 
-    def __init__(self, root: Path, entries: list[Entry], quota_mb: int, min_free_mb: int) -> None:
+    def __init__(
+        self, root: Path, entries: list[ManifestEntry], quota_mb: int, min_free_mb: int
+    ) -> None:
         self.root, self._quota_mb, self._min_free_mb = root, quota_mb, min_free_mb
         self._lock = (root / LOCK).stat()
         self.count = len(entries)
@@ -83,7 +105,7 @@ class DatasetWriter:
     def next_stem(self, run: str) -> str:
         return next(s for s in (f"{run}_{n:06d}" for n in self._numbers) if s not in self._taken)
 
-    def add(self, entry: Entry, png_by_kind: dict[str, bytes]) -> None:
+    def add(self, entry: ManifestEntry, png_by_kind: dict[str, bytes]) -> None:
         """Store one sample, or raise an error and harm none."""
         if not self.is_in_place:
             raise CrackSegError(f"{self.root} has gone; is its disk mounted?")

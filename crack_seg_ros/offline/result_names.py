@@ -3,10 +3,10 @@
 import itertools
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from crack_seg_ros.sources.recording import Frame
-from crack_seg_ros.support.errors import CrackSegError
 
 INDEX = "sources.jsonl"
 
@@ -17,11 +17,16 @@ class ResultNames:
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._index = folder / INDEX
-        lines = self._index.read_bytes().splitlines() if self._index.exists() else []
-        try:
-            self._by_origin = {row["source"]: row["name"] for row in map(json.loads, lines)}
-        except (ValueError, KeyError, TypeError):
-            raise CrackSegError(f"{self._index} is damaged; choose another --output") from None
+        content = self._index.read_bytes() if self._index.exists() else b""
+        self._by_origin: dict[str, str] = {}
+        for line in content.splitlines():
+            # A line that a power cut has spoilt only costs its input the old name.
+            with suppress(ValueError, KeyError, TypeError):
+                row = json.loads(line)
+                self._by_origin[row["source"]] = Path(row["name"]).name
+        if content and not content.endswith(b"\n"):
+            with self._index.open("a") as index:
+                index.write("\n")
         # Files that we did not write may be someone's labels. Some disks ignore case.
         present = (
             path.stem for kind in ("masks", "overlays") for path in (folder / kind).glob("*")
@@ -38,4 +43,4 @@ class ResultNames:
             self._taken.add(name.casefold())
             with self._index.open("a") as index:
                 index.write(json.dumps({"name": name, "source": origin}) + "\n")
-        return str(self._by_origin[origin])
+        return self._by_origin[origin]

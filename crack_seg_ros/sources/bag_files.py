@@ -23,7 +23,7 @@ def is_bag_file(path: Path) -> bool:
 
 def bags_in(folder: Path) -> list[list[Path]]:
     """Return a folder's bags, each as its parts in order, missing ones included."""
-    files = [path for path in folder.iterdir() if BAG_NAME.fullmatch(path.name)]
+    files = [path for path in folder.iterdir() if BAG_NAME.fullmatch(path.name) and path.is_file()]
     listed = [folder / name for name in _listed_names(folder)]
     one_bag = set(map(_series, listed))
     # A recorder killed while it compressed a part leaves that part twice; the plain one is whole.

@@ -46,7 +46,7 @@ class Video:
     def __init__(self, path: Path) -> None:
         self._path = path.absolute()
         with self._opened() as (container, stream):
-            check_frame_size(stream.width, stream.height)
+            check_frame_size(stream.codec_context.width, stream.codec_context.height)
             self._period_s = 1 / float(stream.guessed_rate or FALLBACK_FPS)
             self._length_s = _declared_length_s(container, stream)
             estimate = round(self._length_s * float(stream.average_rate or 0))
@@ -66,12 +66,17 @@ class Video:
                 open(os.open(self._path, os.O_RDONLY), "rb") as file,  # Its name may not be UTF-8.
                 av.open(file, "r", container_options=options, **ANY_TAGS) as container,
             ):
-                streams = [s for s in container.streams.video if s.codec_context and s.width]
+                streams = [
+                    s for s in container.streams.video if s.codec_context and s.codec_context.width
+                ]
                 streams = [s for s in streams if s.codec_context.name not in TEXT_CODECS]
                 if not streams:
                     raise CrackSegError(f"{self._path} is not a readable video: it has no pictures")
                 cover = av.stream.Disposition.attached_pic
-                yield container, max(streams, key=lambda s: (cover not in s.disposition, s.width))
+                yield (
+                    container,
+                    max(streams, key=lambda s: (cover not in s.disposition, s.codec_context.width)),
+                )
         except (av.FFmpegError, OSError) as error:
             raise CrackSegError(f"{self._path} is not a readable video: {error.strerror}") from None
 
@@ -94,7 +99,7 @@ class Video:
     def _pictures(self) -> Iterator[av.VideoFrame]:
         count, reached_s, is_damaged = 0, 0.0, False
         with self._opened() as (container, stream):
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
             # The whole file's length may be that of its sound.
             sound = () if stream.duration else container.streams.audio
             with suppress(av.FFmpegError):
@@ -104,9 +109,11 @@ class Video:
                         reached_s = max(reached_s, end_s)
                     if packet.stream is not stream:
                         continue
-                    is_damaged |= packet.is_corrupt
+                    # MPEG-TS also marks the whole frame before a join; its decoder knows better.
+                    is_cut = packet.is_corrupt and container.format.name != "mpegts"
+                    is_damaged |= is_cut
                     try:
-                        pictures = [] if packet.is_corrupt else stream.decode(packet)
+                        pictures = [] if is_cut else stream.decode(packet)
                     except av.FFmpegError:  # A stream may well begin between two key frames.
                         pictures, is_damaged = [], is_damaged or count > 0
                     for picture in pictures:

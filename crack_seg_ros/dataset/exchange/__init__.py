@@ -1,1 +1,1 @@
-"""Label tools' formats. Each module has `write` and `read`, as `common` describes them."""
+"""Label tools' formats. Each has `write` and `read`, as `common` describes them."""

@@ -1,7 +1,6 @@
 """COCO with run-length masks, which CVAT reads and writes without loss."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -9,13 +8,15 @@ from typing import Any
 
 import cv2
 import numpy as np
+from pycocotools import mask as rle
 
 from crack_seg_ros.dataset.exchange.common import (
     LABEL,
+    Classes,
     Incoming,
     Outgoing,
     SizeWh,
-    require_crack,
+    corners_px,
     require_size,
 )
 from crack_seg_ros.pictures.images import Pixels
@@ -60,43 +61,60 @@ def _run_lengths(mask: Pixels) -> list[int]:
     return list(np.diff([0, *changes, mask.size]).tolist())
 
 
-def read(document: Any) -> Iterator[Incoming]:
-    names = {category["id"]: category["name"] for category in document["categories"]}
-    by_image = defaultdict(list)
+def wrote(document: Any) -> bool:
+    return isinstance(document, dict) and {"images", "annotations"} <= document.keys()
+
+
+def read(document: Any, classes: Classes) -> Iterator[Incoming]:
+    names = {str(category["id"]): category["name"] for category in document["categories"]}
+    by_image: dict[str, list[Any]] = {str(image["id"]): [] for image in document["images"]}
+    if len(by_image) < len(document["images"]):
+        raise CrackSegError("two of its images have the same id")
     for annotation in document["annotations"]:
-        require_crack(names[annotation["category_id"]])
-        by_image[annotation["image_id"]].append(annotation["segmentation"])
+        if (image_id := str(annotation["image_id"])) not in by_image:
+            raise CrackSegError(f"an annotation is of image {image_id}, which is not listed")
+        has_box = all((annotation.get("bbox") or [0] * 4)[2:])
+        is_leftover = not (_shape(annotation) or has_box)
+        if not is_leftover and classes.is_crack(names[str(annotation["category_id"])]):
+            by_image[image_id].append(_shape(annotation))
     for image in document["images"]:
-        yield Incoming(image["file_name"], partial(_draw, image, by_image[image["id"]]))
+        yield Incoming(image["file_name"], partial(_draw, image, by_image[str(image["id"])]))
 
 
-def _draw(image: Any, segmentations: list[Any], size_wh: SizeWh) -> Pixels:
+def _shape(annotation: Any) -> Any:
+    shape = annotation.get("segmentation") or []
+    return shape if isinstance(shape, dict) else [polygon for polygon in shape if polygon]
+
+
+def _draw(image: Any, shapes: list[Any], size_wh: SizeWh) -> Pixels:
     require_size((image["width"], image["height"]), size_wh)
     mask = np.zeros(size_wh[::-1], np.uint8)
-    for shape in segmentations:
+    for shape in shapes:
         if not shape:
             raise CrackSegError("an annotation has only a box; draw cracks as masks or polygons")
-        if isinstance(shape, list):
-            for polygon in shape:  # COCO counts from a pixel's corner, OpenCV from its centre.
-                corners = np.round(16 * (np.reshape(polygon, (-1, 2)) - 0.5)).astype(np.int32)
-                cv2.fillPoly(mask, [corners], (255,), shift=4)
-            continue
-        require_size(tuple(shape["size"][::-1]), size_wh)
-        runs = _unpacked(shape["counts"]) if isinstance(shape["counts"], str) else shape["counts"]
-        if sum(runs) != mask.size or min(runs) < 0:
-            raise CrackSegError(f"its runs cover {sum(runs)} pixels, not {mask.size}")
-        mask |= np.resize(np.array([0, 255], np.uint8), len(runs)).repeat(runs).reshape(size_wh).T
+        mask |= filled(shape, size_wh) if isinstance(shape, list) else _from_runs(shape, size_wh)
     return mask
 
 
-def _unpacked(text: str) -> list[int]:
-    """Read COCO's short form: signed numbers in 5-bit digits, later ones as differences."""
-    runs: list[int] = []
-    value = bits = 0
-    for digit in (ord(character) - ord("0") for character in text):
-        value, bits = value | (digit & 0x1F) << bits, bits + 5
-        if not digit & 0x20:
-            value -= (1 << bits) if digit & 0x10 else 0
-            runs.append(value + (runs[-2] if len(runs) > 2 else 0))
-            value = bits = 0
-    return runs
+def filled(polygons: list[Any], size_wh: SizeWh) -> Pixels:
+    """Return the 0/255 mask of polygons. One of fewer than three corners has no area."""
+    outlines = [corners_px(polygon, size_wh).ravel().tolist() for polygon in polygons]
+    if not (outlines := [outline for outline in outlines if len(outline) >= 6]):
+        return np.zeros(size_wh[::-1], np.uint8)
+    return _pixels(rle.merge(rle.frPyObjects(outlines, *size_wh[::-1])))
+
+
+def _from_runs(shape: Any, size_wh: SizeWh) -> Pixels:
+    """pycocotools trusts the runs to cover the image, so that is checked here."""
+    require_size(tuple(shape["size"][::-1]), size_wh)
+    if isinstance(counts := shape["counts"], str):
+        mask = _pixels(shape)
+        if rle.encode(np.asfortranarray(mask // 255))["counts"].decode() == counts:
+            return mask
+    elif sum(counts) == size_wh[0] * size_wh[1] and min(counts) >= 0:
+        return _pixels(rle.frPyObjects(shape, *size_wh[::-1]))
+    raise CrackSegError("its run lengths do not cover the image")
+
+
+def _pixels(runs: Any) -> Pixels:
+    return np.ascontiguousarray(rle.decode(runs) * np.uint8(255))

@@ -1,12 +1,16 @@
 """What the formats share."""
 
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import Any
 
-from crack_seg_ros.dataset.manifest import Entry, sample_path
+import numpy as np
+from numpy.typing import NDArray
+
+from crack_seg_ros.dataset.manifest import ManifestEntry, sample_path
 from crack_seg_ros.pictures.images import Pixels, read_grey
 from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.support.files import write_atomically
@@ -22,7 +26,7 @@ class Outgoing:
     """A sample to export. A format's `write` takes these and the output folder."""
 
     root: Path
-    entry: Entry
+    entry: ManifestEntry
 
     @property
     def name(self) -> str:
@@ -58,7 +62,7 @@ def label_files(source: Path) -> Iterator[LabelFile]:
     """
     if not source.exists():
         raise CrackSegError(f"{source} does not exist")
-    if source.suffix.lower() == ".zip":
+    if source.suffix.lower() == ".zip" or zipfile.is_zipfile(source):
         archive = zipfile.ZipFile(source)
         found = [
             (i.filename, i.file_size, partial(archive.read, i))
@@ -76,16 +80,36 @@ def label_files(source: Path) -> Iterator[LabelFile]:
         if size_bytes > MAX_FILE_BYTES:
             raise CrackSegError(f"{name} is past the limit of {MAX_FILE_BYTES:,} bytes")
         path = PurePosixPath(name.replace("\\", "/"))
-        if not path.name.startswith("."):
+        if not any(part.startswith(".") and part != ".." for part in path.parts):
             yield LabelFile(path, read)
 
 
-def require_crack(label: str) -> None:
-    """Refuse to guess what a shape of another class means."""
-    if label.strip().lower() not in (LABEL, f"{LABEL}s"):
-        raise CrackSegError(f"a shape is labelled {label!r}; only {LABEL!r} can be imported")
+class Classes:
+    """Which of a tool's classes are cracks. Unless the user names them, any other is refused."""
+
+    def __init__(self, named: Sequence[str] = ()) -> None:
+        self._named = {name.strip().casefold() for name in named}
+
+    def is_crack(self, label: str) -> bool:
+        if str(label).strip().casefold() in (self._named or (LABEL, f"{LABEL}s")):
+            return True
+        if self._named:
+            return False
+        raise CrackSegError(
+            f"it has the class {label!r}; name the classes that are cracks with --crack-class, "
+            "and the others are left out"
+        )
+
+
+def corners_px(points: Any, size_wh: SizeWh) -> NDArray[np.float64]:
+    """Return a shape's points as (n, 2). They may stray over the image's edge, but not far."""
+    corners = np.array(points, float).reshape(-1, 2)
+    if not (is_sane := np.all(np.abs(corners) <= 3 * max(size_wh), axis=1)).all():
+        x, y = corners[~is_sane][0]
+        raise CrackSegError(f"a shape has the point ({x:g}, {y:g}), which is nowhere in the image")
+    return corners
 
 
 def require_size(drawn_wh: SizeWh, true_wh: SizeWh) -> None:
-    if drawn_wh != true_wh:
-        raise CrackSegError("it is {!r}x{!r}, but its image is {}x{}".format(*drawn_wh, *true_wh))
+    if tuple(map(float, drawn_wh)) != true_wh:
+        raise CrackSegError("it is {}x{}, but its image is {}x{}".format(*drawn_wh, *true_wh))

@@ -2,7 +2,6 @@
 
 import io
 import json
-import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -11,12 +10,13 @@ from urllib.parse import unquote
 
 import numpy as np
 
+from crack_seg_ros.dataset.exchange.coco import filled
 from crack_seg_ros.dataset.exchange.common import (
     LABEL,
+    Classes,
     Incoming,
     Outgoing,
     SizeWh,
-    require_crack,
     require_size,
 )
 from crack_seg_ros.pictures.images import Pixels
@@ -29,7 +29,7 @@ CONFIG = f"""<View>
 </View>
 """
 LONGEST_RUN = 2**16
-UPLOAD_PREFIX = re.compile(r"(?<=/)[0-9a-f]{8}-(?=[^/]*$)")
+NO_REGION = ("choices", "textarea", "rating", "taxonomy", "relation")
 
 
 def write(samples: Iterable[Outgoing], folder: Path) -> None:
@@ -68,27 +68,38 @@ def _packed(mask: Pixels) -> list[int]:
     return list(np.packbits(np.frombuffer("".join(bits).encode(), np.uint8) & 1).tolist())
 
 
-def read(tasks: Any) -> Iterator[Incoming]:
+def wrote(document: Any) -> bool:
+    return isinstance(document, list) and all(isinstance(t, dict) and "data" in t for t in document)
+
+
+def read(tasks: Any, classes: Classes) -> Iterator[Incoming]:
     """Take each task's latest submitted annotation. Predictions are nobody's corrections."""
     for task in tasks:
-        data = task["data"]
-        name = data.get("sample") or UPLOAD_PREFIX.sub("", unquote(data["image"]))
+        name = task["data"].get("sample") or unquote(task["data"]["image"])
         done = [each for each in task.get("annotations", ()) if not each.get("was_cancelled")]
         if done:
             latest = sorted(done, key=lambda each: each.get("updated_at", ""))[-1]
-            yield Incoming(name, partial(_draw, latest["result"]))
+            yield Incoming(name, partial(_draw, latest["result"], classes))
 
 
-def _draw(results: list[Any], size_wh: SizeWh) -> Pixels:
+def _draw(results: list[Any], classes: Classes, size_wh: SizeWh) -> Pixels:
     mask = np.zeros(size_wh[::-1], np.uint8)
     for result in results:
-        if result["type"] != "brushlabels":
-            raise CrackSegError(f"it has a {result['type']} region; only brush labels are read")
-        for label in result["value"]["brushlabels"]:
-            require_crack(label)
+        kind, value = result["type"], result.get("value", {})
+        if kind in NO_REGION:
+            continue
+        if kind not in ("brushlabels", "polygonlabels"):
+            raise CrackSegError(f"it has a {kind} region; draw cracks with a brush or as polygons")
+        if not value[kind]:
+            raise CrackSegError("it has a region without a label")
+        if not any(map(classes.is_crack, value[kind])):
+            continue
         require_size((result["original_width"], result["original_height"]), size_wh)
-        alpha = _unpacked(result["value"]["rle"], 4 * mask.size)[3::4].reshape(mask.shape)
-        mask[alpha > 127] = 255
+        if kind == "polygonlabels":
+            per_cent = np.array(value["points"], float).reshape(-1, 2)
+            mask |= filled([per_cent * size_wh / 100], size_wh)
+        else:
+            mask[_unpacked(value["rle"], 4 * mask.size)[3::4].reshape(mask.shape) > 127] = 255
     return mask
 
 

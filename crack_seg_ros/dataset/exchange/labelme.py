@@ -13,10 +13,11 @@ import PIL.ImageDraw
 
 from crack_seg_ros.dataset.exchange.common import (
     LABEL,
+    Classes,
     Incoming,
     Outgoing,
     SizeWh,
-    require_crack,
+    corners_px,
     require_size,
 )
 from crack_seg_ros.pictures.images import Pixels, decode, encode
@@ -24,6 +25,7 @@ from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.support.files import write_json
 
 LINE_WIDTH_PX = 10  # As labelme's own converters draw lines.
+FEWEST_POINTS = {"polygon": 3, "line": 2, "linestrip": 2}
 
 
 def write(samples: Iterable[Outgoing], folder: Path) -> None:
@@ -53,17 +55,24 @@ def write(samples: Iterable[Outgoing], folder: Path) -> None:
         write_json(folder / f"{sample.entry.stem}.json", document)
 
 
-def read(document: Any) -> Iterator[Incoming]:
-    yield Incoming(document["imagePath"], partial(_draw, document))
+def wrote(document: Any) -> bool:
+    return isinstance(document, dict) and "shapes" in document
 
 
-def _draw(document: Any, true_wh: SizeWh) -> Pixels:
+def read(document: Any, classes: Classes) -> Iterator[Incoming]:
+    yield Incoming(document["imagePath"], partial(_draw, document, classes))
+
+
+def _draw(document: Any, classes: Classes, true_wh: SizeWh) -> Pixels:
     require_size((document["imageWidth"], document["imageHeight"]), true_wh)
     canvas = PIL.Image.new("L", true_wh)
     pen = PIL.ImageDraw.Draw(canvas)
     for shape in document["shapes"]:
-        require_crack(shape["label"])
-        kind, points = shape.get("shape_type") or "polygon", [tuple(p) for p in shape["points"]]
+        kind = shape.get("shape_type") or "polygon"
+        points = [(x, y) for x, y in corners_px(shape.get("points") or [], true_wh).tolist()]
+        is_leftover = len(set(points)) < FEWEST_POINTS.get(kind, 1)
+        if is_leftover or not classes.is_crack(shape["label"]):
+            continue
         if kind == "mask":
             patch = decode(base64.b64decode(shape["mask"]), grey=True) > 0
             canvas.paste(255, (int(points[0][0]), int(points[0][1])), PIL.Image.fromarray(patch))

@@ -9,6 +9,8 @@ import apsw
 
 from crack_seg_ros.sources.storage.part import Part, Stored
 
+MAX_SKIP = 10**7
+
 
 class SqlitePart(Part):
     def _list_topics(self) -> None:
@@ -26,16 +28,25 @@ class SqlitePart(Part):
             self.counts[name] += counts[number,]
 
     def _by_index(self, topics: Collection[str]) -> Iterator[Stored]:
-        return self._sorted_by("timestamp", topics)
+        return (stored for _, stored in self._select(topics, "ORDER BY timestamp"))
 
     def _in_file_order(self, topics: Collection[str]) -> Iterator[Stored]:
-        return self._sorted_by("id", topics)
+        """After a damaged page, look ever further on for one that is whole."""
+        start, skip = 0, 0
+        while skip < MAX_SKIP:
+            try:
+                for number, stored in self._select(topics, f"AND id >= {start + skip} ORDER BY id"):
+                    start, skip = number + 1, 0
+                    yield stored
+                return
+            except apsw.CorruptError:
+                self.is_damaged, skip = True, skip + 1 + skip // 64
 
-    def _sorted_by(self, column: str, topics: Collection[str]) -> Iterator[Stored]:
+    def _select(self, topics: Collection[str], rest: str) -> Iterator[tuple[int, Stored]]:
         numbers = ", ".join(f"{n:d}" for n, name in self._names.items() if name in topics)
-        query = f"SELECT topic_id, timestamp, data FROM messages WHERE topic_id IN ({numbers})"
-        for number, time_ns, content in self._rows(f"{query} ORDER BY {column}"):
-            yield self._names[number], time_ns, content
+        query = f"SELECT id, topic_id, timestamp, data FROM messages WHERE topic_id IN ({numbers})"
+        for number, topic_id, time_ns, content in self._rows(f"{query} {rest}"):
+            yield number, (self._names[topic_id], time_ns, content)
 
     def _rows(self, query: str) -> Iterator[Any]:
         # A killed recorder leaves its last messages in `-wal`. An exclusive reader indexes that in
