@@ -1,18 +1,26 @@
-# The default model's first stage, on all six sets. Its weights are not shipped.
+# The default model's first stage, on the labels of all twelve sets. Its weights are not shipped.
 network: crack_swift
-steps: 48000
-batch_size: 18
-crop_px: 192
-learning_rate: 0.006
+steps: 60000
+batch_size: 36
+echoes: 3
+crop_px: 384
+learning_rate: 0.005
 weight_decay: 0.04
-crack_share: 0.65
+crack_share: 0.6
 decoy_share: 0.2
-validations: 6
-terms: Non-commercial research and education only (DeepCrack, CFD); see docs/models.md.
+validations: 2
+terms: Non-commercial research and education only (DeepCrack, CFD, CamVid); see docs/models.md.
 data:
-  - {path: deepcrack, share: 0.35, min_scale: 0.5, max_scale: 2.0}
-  - {path: cfd, share: 0.09, min_scale: 0.55, max_scale: 2.0, figure: f1_2px}
-  - {path: crack500, share: 0.22, min_scale: 0.45, max_scale: 1.6, ignore_inside_px: 2, figure: f1_2px}
-  - {path: cracksc, share: 0.16, min_scale: 0.6, max_scale: 2.0, ignore_outside_px: 1, figure: f1_2px}
-  - {path: nha12d, share: 0.13, min_scale: 0.7, max_scale: 1.7, figure: f1_2px}
-  - {path: no_crack, share: 0.05, min_scale: 0.5, max_scale: 2.0}
+  - {path: deepcrack, share: 21, pavement: all, min_scale: 0.5, max_scale: 2.4}
+  - {path: cfd, share: 5, pavement: all, min_scale: 0.5, max_scale: 2.2, figure: f1_2px}
+  - {path: crack500, share: 11, pavement: all, min_scale: 0.4, max_scale: 1.6, ignore_inside_px: 1, figure: f1_2px}
+  - {path: cracksc, share: 8, pavement: all, min_scale: 0.55, max_scale: 2.2, ignore_outside_px: 1, figure: f1_2px}
+  - {path: nha12d, share: 7, pavement: all, min_scale: 0.7, max_scale: 1.8, figure: f1_2px}
+  - {path: no_crack, share: 3.5, pavement: all, min_scale: 0.5, max_scale: 2.5}
+  - {path: highway, share: 15, pavement: all, upright: true, min_scale: 0.7, max_scale: 1.7, figure: f1_2px}
+  - {path: uav, share: 11, min_scale: 0.55, max_scale: 1.8, figure: f1_2px}
+  - {path: dam, share: 2.5, min_scale: 0.6, max_scale: 2.0, figure: f1_2px}
+  - {path: street, share: 6, upright: true, min_scale: 0.9, max_scale: 2.4}
+  - {path: walkway, share: 6, upright: true, min_scale: 0.6, max_scale: 2.0}
+  - {path: surfaces, share: 3, files: cobble|paving|sett, pavement: all, min_scale: 0.8, max_scale: 3}
+  - {path: surfaces, share: 1.5, files: grass|gravel, pavement: none, min_scale: 0.8, max_scale: 3}

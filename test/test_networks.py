@@ -22,10 +22,10 @@ def test_every_weight_gets_a_finite_gradient_in_mixed_precision(name):
     with torch.autocast("cpu"):
         rgb = torch.rand(2, 3, 64, 64).contiguous(memory_format=torch.channels_last)
         outputs = network.supervised_outputs(rgb)
-    assert [output.shape for output in outputs] == [(2, 1, 64, 64)] * (
+    assert [output["crack"].shape for output in outputs] == [(2, 1, 64, 64)] * (
         4 if name == "dual_encoder" else 1
     )
-    sum(output.sum() for output in outputs).backward()
+    sum(output["crack"].sum() for output in outputs).backward()
     assert all(weight.grad.isfinite().all() for weight in network.parameters())
 
 
@@ -33,7 +33,7 @@ def test_every_weight_gets_a_finite_gradient_in_mixed_precision(name):
 @torch.no_grad()
 def test_folding_keeps_the_result(name):
     torch.manual_seed(0)
-    network, rgb = networks.build(name), torch.rand(2, 3, 32, 32)
+    network, rgb = networks.build(name), torch.rand(2, 3, 64, 64)
     network(rgb)  # Moves the batch norms off their identity start.
     quick = folded(network)
     assert not any(isinstance(layer, torch.nn.BatchNorm2d) for layer in quick.modules())

@@ -12,12 +12,11 @@ pytest.importorskip("torch", reason="needs the train extra")
 
 import torch
 
+from crack_seg_ros.inference.deployed import restored
 from crack_seg_ros.inference.runtime import CPU_RUNTIMES, cpu_runtimes, open_runtime
 from crack_seg_ros.inference.segmenter import Segmenter, SegmenterSettings
 from crack_seg_ros.inference.torch_runtime import TorchRuntime
-from crack_seg_ros.inference.weights import load_weights
-from crack_seg_ros.networks import ARCHITECTURES
-from crack_seg_ros.networks.deployed import restored
+from crack_seg_ros.inference.weights import load_weights, shipped_models
 from crack_seg_ros.support.errors import CrackSegError
 from helpers import overlap
 
@@ -30,7 +29,7 @@ RUNTIMES = [
 ]
 
 
-@pytest.fixture(scope="module", params=ARCHITECTURES)
+@pytest.fixture(scope="module", params=shipped_models())
 def weights(request):
     return load_weights(request.param)
 
@@ -49,26 +48,43 @@ def rgb(road):
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 70), (33, 2), (67, 131), (64, 96)])
-def test_any_size_gives_a_map_of_that_size(runtime, shape):
-    probability = runtime.infer(np.full((*shape, 3), 120, np.uint8))
-    assert (probability.shape, probability.dtype) == (shape, np.uint8)
+def test_any_size_gives_every_layer(runtime, weights, shape):
+    layers = runtime.infer(np.full((*shape, 3), 120, np.uint8))
+    assert tuple(layers) == weights.card.layers
+    assert all(layer.dtype == np.uint8 for layer in layers.values())
+    assert layers.pop("crack").shape == shape
+    assert all(layer.shape == tuple(-(-n // 8) for n in shape) for layer in layers.values())
 
 
 def test_it_agrees_with_eager_torch(runtime, weights, rgb):
     level = round(255 * weights.card.threshold)
-    expected = TorchRuntime(restored(weights.card.network, weights.tensors)).infer(rgb) >= level
+    expected = TorchRuntime(restored(weights)).infer(rgb)["crack"] >= level
     assert expected.sum() > 500
     for _ in range(3):  # On a GPU: eagerly, while recording the graph, and replaying it.
-        assert np.mean((runtime.infer(rgb) >= level) == expected) >= 0.999
+        assert np.mean((runtime.infer(rgb)["crack"] >= level) == expected) >= 0.999
 
 
 def test_results_do_not_depend_on_other_calls(runtime, rgb):
     frames = [rgb[:96, :96].copy(), rgb[-96:, -96:].copy(), rgb[70:134, 90:170].copy()]
-    alone = [runtime.infer(frame).copy() for frame in frames]
+    alone = [runtime.infer(frame)["crack"].copy() for frame in frames]
     with ThreadPoolExecutor(2) as pool:
         together = list(pool.map(runtime.infer, frames * 2))
     for result, expected in zip(together, alone * 2, strict=True):
-        np.testing.assert_allclose(result, expected, atol=2)
+        np.testing.assert_allclose(result["crack"], expected, atol=2)
+
+
+@pytest.mark.skipif(not HAS_GPU, reason="needs a GPU")
+def test_models_load_and_go_while_another_records_its_graphs(rgb):
+    weights = load_weights("crack_swift")
+    running, frames = open_runtime(weights, "cuda"), [rgb[:96].copy(), rgb[-128:].copy()]
+    expected = [running.infer(frame)["crack"] for frame in frames]
+    with ThreadPoolExecutor(1) as pool:
+        swaps = pool.submit(lambda: [bool(open_runtime(weights, "cuda")) for _ in range(8)])
+        while not swaps.done():
+            for index in (0, 0, 0, 1, 1, 1):  # Each change of size records anew.
+                result = running.infer(frames[index])["crack"]
+                np.testing.assert_allclose(result, expected[index], atol=2)
+    assert all(swaps.result())
 
 
 def test_auto_takes_the_gpu_only_if_there_is_one():

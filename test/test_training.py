@@ -130,7 +130,7 @@ def test_an_export_runs_on_its_own_at_any_size(segmenter, road, tmp_path):
     crack_seg("export", "--output", tmp_path / "m.onnx")
     session = onnxruntime.InferenceSession(tmp_path / "m.onnx")
     card = json.loads(session.get_modelmeta().custom_metadata_map["crack_seg_ros"])
-    (probability,) = session.run(None, {"rgb": road[:401, :555, ::-1].copy()})
+    (probability,) = session.run(["probability"], {"rgb": road[:401, :555, ::-1].copy()})
     assert (
         overlap(probability >= 255 * card["threshold"], segmenter.segment(road[:401, :555]).mask)
         > 0.97

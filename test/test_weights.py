@@ -16,11 +16,12 @@ from crack_seg_ros.training.recipe import read_recipe
 
 
 def test_every_network_is_shipped_within_25_mb():
-    assert shipped_models() == sorted(ARCHITECTURES)
-    assert sum(locate(name).stat().st_size for name in ARCHITECTURES) < 25e6
+    shipped = {load_weights(name).card.network for name in shipped_models()}
+    assert shipped == ARCHITECTURES.keys() - {"teacher"}
+    assert sum(locate(name).stat().st_size for name in shipped_models()) < 25e6
 
 
-@pytest.mark.parametrize("name", ARCHITECTURES)
+@pytest.mark.parametrize("name", shipped_models())
 def test_shipped_weights_come_from_their_recipes(name):
     card, recipe = (
         load_weights(name).card,
@@ -57,8 +58,8 @@ def test_another_programs_tensors_are_refused(tmp_path):
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
     weights = load_weights("crack_swift")
-    save_weights(tmp_path / "new", replace(weights, card=replace(weights.card, format_version=2)))
-    with pytest.raises(CrackSegError, match=r"format 2.*upgrade"):
+    save_weights(tmp_path / "new", replace(weights, card=replace(weights.card, format_version=3)))
+    with pytest.raises(CrackSegError, match=r"format 3.*upgrade"):
         load_weights(str(tmp_path / "new"))
 
 

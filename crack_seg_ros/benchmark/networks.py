@@ -11,6 +11,7 @@ import numpy as np
 from crack_seg_ros.inference.runtime import Runtime, cpu_runtimes, open_runtime, require_cuda
 from crack_seg_ros.inference.weights import Weights, load_weights
 from crack_seg_ros.pictures.images import Pixels
+from crack_seg_ros.pictures.layers import CRACK
 from crack_seg_ros.support.errors import CrackSegError
 
 Input = TypeVar("Input")
@@ -48,10 +49,10 @@ def devices(wanted: str) -> list[str]:
 def _eager(weights: Weights, device: str) -> Runtime | None:
     if importlib.util.find_spec("torch") is None:
         return None
+    from crack_seg_ros.inference.deployed import restored
     from crack_seg_ros.inference.torch_runtime import TorchRuntime
-    from crack_seg_ros.networks.deployed import restored
 
-    return TorchRuntime(restored(weights.card.network, weights.tensors).to(device))
+    return TorchRuntime(restored(weights).to(device))
 
 
 def baseline_ms(device: str) -> float | None:
@@ -66,7 +67,7 @@ def baseline_ms(device: str) -> float | None:
     frame = torch.rand(1, 3, 480, 640, device=device)
     with torch.no_grad():
         return min(
-            min(timed_ms(lambda x: network(x).cpu(), [frame] * 3))
+            min(timed_ms(lambda x: network(x)[CRACK].cpu(), [frame] * 3))
             for _ in range(BASELINE_RUNS // 3)
         )
 
@@ -79,7 +80,9 @@ def time_network(
     level, eager_ms = round(255 * weights.card.threshold), None
     references: list[tuple[Pixels, Pixels]] = []
     if eager := _eager(weights, device):
-        times_ms = timed_ms(lambda rgb: references.append((rgb, eager.infer(rgb))), frames_rgb)
+        times_ms = timed_ms(
+            lambda rgb: references.append((rgb, eager.infer(rgb)[CRACK])), frames_rgb
+        )
         eager_ms = statistics.median(times_ms)
     rows: list[dict[str, Any]] = []
     for library in cpu_runtimes(weights) if device == "cpu" else ["auto"]:
@@ -87,7 +90,10 @@ def time_network(
         fast_ms = statistics.median(timed_ms(fast.infer, frames_rgb))
         rows.append({"model": model, "runtime": fast.description, "ms": fast_ms})
         if eager_ms:
-            same = [(fast.infer(rgb) >= level) == (p >= level) for rgb, p in references[WARM_UPS:]]
+            same = [
+                (fast.infer(rgb)[CRACK] >= level) == (p >= level)
+                for rgb, p in references[WARM_UPS:]
+            ]
             rows[-1] |= {"eager_ms": eager_ms, "speed_up": eager_ms / fast_ms}
             rows[-1]["agreement_percent"] = 100 * float(np.mean(same))
     return rows

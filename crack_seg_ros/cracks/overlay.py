@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from crack_seg_ros.cracks.measure import Crack
-from crack_seg_ros.inference.layers import PAVEMENT
 from crack_seg_ros.inference.segmenter import Segmentation
 from crack_seg_ros.pictures.images import Pixels
+from crack_seg_ros.pictures.layers import PAVEMENT
 from crack_seg_ros.support.settings import Settings, setting
 
 COLOURS_BGR = {

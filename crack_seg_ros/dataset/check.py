@@ -18,7 +18,6 @@ from crack_seg_ros.dataset.manifest import (
     sample_path,
     staged_entries,
 )
-from crack_seg_ros.inference.layers import HALF_LEVEL
 from crack_seg_ros.inference.segmenter import Segmentation
 from crack_seg_ros.pictures.images import (
     Pixels,
@@ -28,6 +27,7 @@ from crack_seg_ros.pictures.images import (
     read_image,
     size_wh,
 )
+from crack_seg_ros.pictures.layers import HALF_LEVEL
 from crack_seg_ros.support.errors import CrackSegError
 
 SHEET_COLUMNS, SHEET_SAMPLES = 6, 36

@@ -7,12 +7,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
+import numpy as np
+
 from crack_seg_ros.dataset import manifest
 from crack_seg_ros.dataset.manifest import MAX_SAMPLES
 from crack_seg_ros.dataset.masks import read_mask
-from crack_seg_ros.pictures.images import Pixels, is_image_file, read_image, size_wh
+from crack_seg_ros.pictures.images import Pixels, is_image_file, read_grey, read_image, size_wh
 from crack_seg_ros.support.errors import CrackSegError
 
+LABELLED = "labelled"
+"""The folder whose pictures are white where a crack mask can be trusted."""
 MAX_FOLDER_DEPTH = 3
 SPLIT_WORD = re.compile(r"(train|val|test)(ing|id|idation)?(crop|data|set)?")
 IMAGE_WORD = re.compile(r"(jpeg)?(image|img|photo)s?")
@@ -30,14 +34,30 @@ class Sample:
 
     def read(self) -> tuple[Pixels, Pixels]:
         """Return the BGR image and its 0/255 mask."""
-        image, mask = read_image(self.image_path), read_mask(self.mask_path)
+        image = read_image(self.image_path)
+        return image, self._fitting(image, read_mask(self.mask_path), self.mask_path)
+
+    def layer_path(self, name: str) -> Path | None:
+        """Return its file in the folder `name` beside the masks, such as `labelled`, if any."""
+        folder = self.mask_path.parent.parent / name
+        paths = (folder / f"{own.stem}.png" for own in (self.mask_path, self.image_path))
+        return next((p for p in paths if p not in vars(self).values() and p.is_file()), None)
+
+    def read_layer(self, name: str, image: Pixels) -> Pixels | None:
+        """Return that file as 0/255. Unlike a crack's mask, it may be mostly white."""
+        if not (path := self.layer_path(name)):
+            return None
+        levels = read_grey(path)
+        return self._fitting(image, (levels > levels.max() // 2) * np.uint8(255), path)
+
+    def _fitting(self, image: Pixels, mask: Pixels, path: Path) -> Pixels:
         if size_wh(image) != size_wh(mask):
             raise CrackSegError(
                 "{} is {}x{} but its mask {} is {}x{}".format(
-                    self.image_path, *size_wh(image), self.mask_path, *size_wh(mask)
+                    self.image_path, *size_wh(image), path, *size_wh(mask)
                 )
             )
-        return image, mask
+        return mask
 
 
 def words_in(folder: PurePath) -> list[str]:

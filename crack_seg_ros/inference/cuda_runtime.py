@@ -6,23 +6,24 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from crack_seg_ros.inference.deployed import Deployed, restored
 from crack_seg_ros.inference.weights import Weights
-from crack_seg_ros.networks.deployed import Deployed, restored
 from crack_seg_ros.networks.folding import folded
 from crack_seg_ros.pictures.images import Pixels
+from crack_seg_ros.pictures.layers import Layers
 
 WARM_UP_RUNS = 3
+# One for the process: torch allows one capture at a time, and a swap loads beside a running model.
+_GPU = threading.Lock()
 
 
 @dataclass(frozen=True)
-class _Recording:
+class _Replay:
     """A CUDA graph for one frame size, with the buffers that it is bound to."""
 
     graph: torch.cuda.CUDAGraph
     pinned_rgb: torch.Tensor
-    rgb: torch.Tensor
-    probability: torch.Tensor
-    pinned_probability: torch.Tensor
+    pinned_layers: dict[str, torch.Tensor]
 
 
 class CudaRuntime:
@@ -33,44 +34,40 @@ class CudaRuntime:
     """
 
     def __init__(self, weights: Weights) -> None:
-        network = folded(restored(weights.card.network, weights.tensors))
-        self._deployed = Deployed(network).cuda().half()
-        self._deployed.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._lock = threading.Lock()
+        network = folded(restored(weights))
+        with _GPU:
+            self._deployed = Deployed(network).cuda().half()
+            self._deployed.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._last_shape: tuple[int, ...] = ()
-        self._recording: _Recording | None = None
+        self._replay: _Replay | None = None
         self.description = f"cuda ({torch.cuda.get_device_name()}, torch, float16)"
         for _ in range(2):  # The second run tries the graph.
             self.infer(np.zeros((64, 64, 3), np.uint8))
 
-    def infer(self, rgb: Pixels) -> Pixels:
-        with self._lock, torch.no_grad():
+    def infer(self, rgb: Pixels) -> Layers:
+        with _GPU, torch.no_grad():
             return self._infer(rgb)
 
-    def _infer(self, rgb: Pixels) -> Pixels:
+    def _infer(self, rgb: Pixels) -> Layers:
         frame = torch.from_numpy(rgb)
         if rgb.shape != self._last_shape:
-            self._last_shape, self._recording = rgb.shape, None
-            probability: torch.Tensor = self._deployed(frame.cuda())
-            return probability.cpu().numpy()
-        recording = self._recording = self._recording or self._record(frame)
-        recording.rgb.copy_(recording.pinned_rgb.copy_(frame), non_blocking=True)
-        recording.graph.replay()
-        recording.pinned_probability.copy_(recording.probability, non_blocking=True)
+            self._last_shape, self._replay = rgb.shape, None
+            return {k: v.cpu().numpy() for k, v in self._deployed(frame.cuda()).items()}
+        replay = self._replay = self._replay or self._record(frame)
+        np.copyto(replay.pinned_rgb.numpy(), rgb)
+        replay.graph.replay()
         torch.cuda.current_stream().synchronize()
-        return recording.pinned_probability.numpy().copy()
+        return {name: layer.numpy().copy() for name, layer in replay.pinned_layers.items()}
 
-    def _record(self, frame: torch.Tensor) -> _Recording:
-        rgb = frame.cuda()
+    def _record(self, frame: torch.Tensor) -> _Replay:
+        pinned_rgb = frame.contiguous().pin_memory()
         stream = torch.cuda.Stream()  # type: ignore[no-untyped-call]
-        stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(stream):
             for _ in range(WARM_UP_RUNS):
-                self._deployed(rgb)
-        torch.cuda.current_stream().wait_stream(stream)
+                layers = self._deployed(pinned_rgb.cuda())
+            pinned_layers = {name: layer.cpu().pin_memory() for name, layer in layers.items()}
         graph = torch.cuda.CUDAGraph()
-        # Another thread may be loading the next model meanwhile.
         with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
-            probability = self._deployed(rgb)
-        pinned_probability = torch.empty(probability.shape, dtype=torch.uint8, pin_memory=True)
-        return _Recording(graph, frame.pin_memory(), rgb, probability, pinned_probability)
+            for name, layer in self._deployed(pinned_rgb.cuda(non_blocking=True)).items():
+                pinned_layers[name].copy_(layer, non_blocking=True)
+        return _Replay(graph, pinned_rgb, pinned_layers)

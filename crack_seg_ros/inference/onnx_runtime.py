@@ -3,18 +3,18 @@
 import numpy as np
 import onnxruntime
 
-from crack_seg_ros.inference.runtime import default_threads
 from crack_seg_ros.inference.weights import Weights
 from crack_seg_ros.pictures.images import Pixels
+from crack_seg_ros.pictures.layers import Layers
 from crack_seg_ros.support.errors import CrackSegError
 
 
 class OnnxRuntime:
     """Runs the graph stored in the weights file."""
 
-    def __init__(self, weights: Weights, threads: int = 0) -> None:
+    def __init__(self, weights: Weights, threads: int) -> None:
         onnxruntime.disable_telemetry_events()
-        threads = threads or default_threads()
+        self._layers = weights.card.layers
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 3
@@ -31,6 +31,5 @@ class OnnxRuntime:
             raise CrackSegError(f"ONNX Runtime cannot run these weights: {error}") from None
         self.description = f"cpu (ONNX Runtime, {weights.card.graph_precision}, {threads} threads)"
 
-    def infer(self, rgb: Pixels) -> Pixels:
-        probability: Pixels = self._session.run(None, {"rgb": rgb})[0]
-        return probability
+    def infer(self, rgb: Pixels) -> Layers:
+        return dict(zip(self._layers, self._session.run(None, {"rgb": rgb}), strict=True))

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from crack_seg_ros.inference.runtime import default_threads
 from crack_seg_ros.inference.weights import Weights
 from crack_seg_ros.pictures.images import Pixels
+from crack_seg_ros.pictures.layers import Layers
 from crack_seg_ros.support.errors import CrackSegError
 
 # Importing OpenVINO would start its telemetry. Without that module, it uses a stub of its own.
@@ -20,8 +20,8 @@ import openvino  # noqa: E402
 class OpenVinoRuntime:
     """Runs the graph stored in the weights file, in bfloat16 where the CPU has it."""
 
-    def __init__(self, weights: Weights, threads: int = 0) -> None:
-        self._graph, self._threads = weights.graph, threads or default_threads()
+    def __init__(self, weights: Weights, threads: int) -> None:
+        self._graph, self._layers, self._threads = weights.graph, weights.card.layers, threads
         self._core = openvino.Core()
         # A compiled model runs one frame at a time, so each concurrent caller gets its own.
         self._idle: deque[Any] = deque()
@@ -40,11 +40,11 @@ class OpenVinoRuntime:
         }
         return self._core.compile_model(self._core.read_model(self._graph), "CPU", options)
 
-    def infer(self, rgb: Pixels) -> Pixels:
+    def infer(self, rgb: Pixels) -> Layers:
         try:
             model = self._idle.pop()
         except IndexError:
             model = self._compile()
-        probability: Pixels = model(rgb)[0]
+        outputs = model(rgb).to_tuple()
         self._idle.append(model)
-        return probability
+        return dict(zip(self._layers, outputs, strict=True))

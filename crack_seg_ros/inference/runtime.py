@@ -8,6 +8,7 @@ from typing import Protocol
 
 from crack_seg_ros.inference.weights import Weights
 from crack_seg_ros.pictures.images import Pixels
+from crack_seg_ros.pictures.layers import Layers
 from crack_seg_ros.support.errors import CrackSegError
 
 DEVICES = ("auto", "cpu", "cuda")
@@ -22,8 +23,8 @@ class Runtime(Protocol):
     description: str
     """The device and library really in use, for people."""
 
-    def infer(self, rgb: Pixels) -> Pixels:
-        """Map uint8 RGB (H, W, 3) of any size to a new uint8 array of probability x 255 (H, W)."""
+    def infer(self, rgb: Pixels) -> Layers:
+        """Map uint8 RGB (H, W, 3) of any size to new arrays, one for each layer."""
         ...
 
 
@@ -56,10 +57,10 @@ def open_runtime(
     if (usable[0] if cpu_runtime == "auto" else cpu_runtime) == "openvino":
         from crack_seg_ros.inference.openvino_runtime import OpenVinoRuntime
 
-        return OpenVinoRuntime(weights, threads)
+        return OpenVinoRuntime(weights, threads or default_threads())
     from crack_seg_ros.inference.onnx_runtime import OnnxRuntime
 
-    return OnnxRuntime(weights, threads)
+    return OnnxRuntime(weights, threads or default_threads())
 
 
 def require_cuda() -> None:

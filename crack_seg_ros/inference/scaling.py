@@ -1,7 +1,5 @@
 """Running a network on frames of any size and colour."""
 
-from collections.abc import Callable
-
 import cv2
 
 from crack_seg_ros.pictures.images import Pixels, shrunk, size_wh
@@ -18,10 +16,3 @@ def network_input(image: Pixels, max_pixels: int) -> Pixels:
 def enlarged(probability: Pixels, frame_wh: tuple[int, int]) -> Pixels:
     """Return a probability map at the size of the frame that it came from."""
     return probability if size_wh(probability) == frame_wh else cv2.resize(probability, frame_wh)
-
-
-def probability_at_frame_size(
-    infer: Callable[[Pixels], Pixels], image: Pixels, max_pixels: int
-) -> Pixels:
-    """Return the uint8 probability of a crack at each of the frame's pixels."""
-    return enlarged(infer(network_input(image, max_pixels)), size_wh(image))

@@ -2,9 +2,10 @@
 
 import torch
 
+from crack_seg_ros.inference.deployed import Deployed
 from crack_seg_ros.networks import Network
-from crack_seg_ros.networks.deployed import Deployed
 from crack_seg_ros.pictures.images import Pixels
+from crack_seg_ros.pictures.layers import Layers
 
 
 class TorchRuntime:
@@ -16,6 +17,6 @@ class TorchRuntime:
         self.description = f"{self._device.type} (eager torch, float32)"
 
     @torch.no_grad()
-    def infer(self, rgb: Pixels) -> Pixels:
-        probability: torch.Tensor = self._deployed(torch.from_numpy(rgb).to(self._device))
-        return probability.cpu().numpy()
+    def infer(self, rgb: Pixels) -> Layers:
+        layers = self._deployed(torch.from_numpy(rgb).to(self._device))
+        return {name: layer.cpu().numpy() for name, layer in layers.items()}

@@ -15,16 +15,25 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
 
+from crack_seg_ros.pictures.layers import CRACK
 from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.support.files import write_atomically
 from crack_seg_ros.support.resources import share_dir
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SUFFIX = ".safetensors"
 MAX_FILE_BYTES = 2**30
 CARD_KEY = "crack_seg_ros"
 GRAPH_KEY = "onnx_graph"
 PREPROCESSING = "RGB / 255; right and bottom edges repeated to the network's size multiple"
+# Format 1 stored no options, because each network then had one shape.
+FORMAT_1_OPTIONS = {
+    "crack_swift": {
+        "widths": [32, 48, 80, 96],
+        "dilations": [[1], [1], [1, 1], [1, 1]],
+        "full_support_px": 500,
+    }
+}
 
 
 @dataclass(frozen=True)
@@ -34,9 +43,16 @@ class Card:
     network: str
     threshold: float
     provenance: dict[str, Any]
+    options: dict[str, Any] = field(default_factory=dict)
+    """The architecture's arguments."""
     graph_precision: str = "float32"
     preprocessing: str = PREPROCESSING
     format_version: int = FORMAT_VERSION
+
+    @property
+    def layers(self) -> tuple[str, ...]:
+        """What the network marks, in the order of its graph's outputs."""
+        return CRACK, *self.options.get("regions", ())
 
 
 @dataclass(frozen=True)
@@ -76,10 +92,13 @@ def load_weights(model: str) -> Weights:
     try:
         with safetensors.safe_open(path, "numpy") as file:
             card = json.loads(file.metadata()[CARD_KEY])
+            if card["format_version"] == 1:
+                options = FORMAT_1_OPTIONS.get(card["network"], {})
+                card |= {"options": options, "format_version": FORMAT_VERSION}
             if card["format_version"] != FORMAT_VERSION:
                 raise CrackSegError(
                     f"{path} has weights format {card['format_version']}, and this release reads "
-                    f"format {FORMAT_VERSION}; upgrade crack_seg_ros"
+                    f"up to format {FORMAT_VERSION}; upgrade crack_seg_ros"
                 )
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         graph = tensors.pop(GRAPH_KEY).tobytes()

@@ -1,5 +1,7 @@
 """Layers that several architectures share."""
 
+from collections.abc import Iterable
+
 from torch import nn
 
 
@@ -28,3 +30,13 @@ def separable_bn_relu(inputs: int, outputs: int) -> nn.Sequential:
     """Return a 3x3 depthwise and a pointwise convolution, with nothing between them."""
     depthwise = nn.Conv2d(inputs, inputs, 3, padding=1, groups=inputs, bias=False)
     return nn.Sequential(depthwise, *conv_bn_relu(inputs, outputs, 1))
+
+
+def region_heads(names: Iterable[str], inputs: int, width: int = 32) -> nn.ModuleDict:
+    """Return one small per-cell classifier for each region."""
+    return nn.ModuleDict(
+        {
+            name: nn.Sequential(*conv_bn_relu(inputs, width, 1), nn.Conv2d(width, 1, 1))
+            for name in names
+        }
+    )

@@ -4,8 +4,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from crack_seg_ros.networks.base import Network
+from crack_seg_ros.networks.base import Logits, Network
 from crack_seg_ros.networks.blocks import conv_bn_relu
+from crack_seg_ros.pictures.layers import CRACK
 
 DILATIONS = (2, 4, 8, 18)
 
@@ -83,7 +84,7 @@ class DualEncoder(Network):
         # Random signs here would set the fusion against its own side outputs.
         nn.init.constant_(self.head.weight, 0.25)
 
-    def supervised_outputs(self, rgb: Tensor) -> list[Tensor]:
+    def supervised_outputs(self, rgb: Tensor) -> list[Logits]:
         full = self.sfem[0](rgb)
         half = self.sfem[1](functional.max_pool2d(full, 2))
         quarter = self.sfem[2](functional.max_pool2d(half, 2))
@@ -94,7 +95,8 @@ class DualEncoder(Network):
             _upsampled(self.sfem_heads[1](half), 2),
             _upsampled(self.sfem_heads[2](quarter), 4) + atrous[0] + atrous[1],
         ]
-        return [self.head(torch.cat([sides[0] + sides[1] + sides[2], *atrous], dim=1)), *sides]
+        fused = self.head(torch.cat([sides[0] + sides[1] + sides[2], *atrous], dim=1))
+        return [{CRACK: logits} for logits in (fused, *sides)]
 
-    def forward(self, rgb: Tensor) -> Tensor:
+    def forward(self, rgb: Tensor) -> Logits:
         return self.supervised_outputs(rgb)[0]

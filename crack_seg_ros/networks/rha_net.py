@@ -6,8 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from crack_seg_ros.networks.base import Network
+from crack_seg_ros.networks.base import Logits, Network
 from crack_seg_ros.networks.blocks import conv_bn_relu, separable_bn_relu
+from crack_seg_ros.pictures.layers import CRACK
 
 Convolution = Callable[[int, int], nn.Sequential]
 
@@ -85,7 +86,7 @@ class RhaNet(Network):
         self.decoder = nn.ModuleList(DecoderStage(*pair, convolution) for pair in DECODER_WIDTHS)
         self.head = nn.Conv2d(16, 1, 3, padding=1)
 
-    def forward(self, rgb: Tensor) -> Tensor:
+    def forward(self, rgb: Tensor) -> Logits:
         skips = [self.encoder[0](rgb)]
         for stage in self.encoder[1:]:
             skips.append(stage(functional.max_pool2d(skips[-1], 2)))
@@ -93,8 +94,7 @@ class RhaNet(Network):
         features = self.attention(deepest, self.residual(deepest))
         for stage in self.decoder:
             features = stage(skips.pop(), features)
-        logits: Tensor = self.head(features)
-        return logits
+        return {CRACK: self.head(features)}
 
 
 class RhaNetLite(RhaNet):

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from crack_seg_ros.cracks.overlay import OverlaySettings, draw_overlay
 from crack_seg_ros.ground.locator import GroundSettings
-from crack_seg_ros.inference.layers import REGIONS
 from crack_seg_ros.inference.segmenter import Segmentation, SegmenterSettings
 from crack_seg_ros.offline.playback import Engine, Playback, Step
 from crack_seg_ros.offline.result_names import ResultNames
 from crack_seg_ros.pictures.images import write_image
+from crack_seg_ros.pictures.layers import REGIONS
 from crack_seg_ros.sources.recording import Frame, Recording
 from crack_seg_ros.support.files import write_atomically
 from crack_seg_ros.survey.events import Event

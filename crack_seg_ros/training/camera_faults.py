@@ -5,7 +5,7 @@ import numpy as np
 from numpy.random import Generator
 
 from crack_seg_ros.pictures.images import Pixels, decode, encode_jpeg
-from crack_seg_ros.pictures.painting import stroke
+from crack_seg_ros.pictures.painting import smooth_noise, stroke
 
 
 def motion_blurred(image: Pixels, length_px: float, angle_rad: float) -> Pixels:
@@ -26,6 +26,19 @@ def noisy(image: Pixels, sigma: float, rng: Generator) -> Pixels:
     """Add Gaussian sensor noise of `sigma` grey levels."""
     noise = sigma * rng.standard_normal(image.shape, dtype=np.float32)
     return cv2.add(image, noise, dtype=cv2.CV_8U)
+
+
+def sharpened(image: Pixels, amount: float, sigma_px: float) -> Pixels:
+    """Apply an unsharp mask, as phones and action cameras do."""
+    return cv2.addWeighted(image, 1 + amount, cv2.GaussianBlur(image, (0, 0), sigma_px), -amount, 0)
+
+
+def banded(image: Pixels, strength: float, rng: Generator) -> Pixels:
+    """Light the columns unevenly, as the lamps of a line-scan camera do."""
+    height, width = image.shape[:2]
+    gains = smooth_noise(rng, (width, 1), 120) + 0.2 * smooth_noise(rng, (width, 1), 3)
+    row = cv2.convertScaleAbs(gains, alpha=128 * strength, beta=128)
+    return cv2.multiply(image, np.tile(row[..., None], (height, 1, 3)), scale=1 / 128)
 
 
 def jpeg_compressed(image: Pixels, quality: int) -> Pixels:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from crack_seg_ros.dataset.layouts import Sample
+from crack_seg_ros.dataset.layouts import LABELLED, Sample
 from crack_seg_ros.inference.segmenter import Segmenter
 from crack_seg_ros.pictures.images import Pixels, size_wh, write_image
 from crack_seg_ros.training import camera_faults as faults
@@ -29,6 +29,11 @@ CONDITIONS: dict[str, Callable[[Pixels], Pixels]] = {
 }
 
 
+def _labelled(sample: Sample, image: Pixels) -> Pixels:
+    labelled = sample.read_layer(LABELLED, image)
+    return np.ones(image.shape[:2], bool) if labelled is None else labelled > 0
+
+
 def evaluate(
     segmenter: Segmenter, samples: Sequence[Sample], worst_count: int
 ) -> tuple[Scores, list[Sample]]:
@@ -37,8 +42,8 @@ def evaluate(
     for sample in tqdm(samples, unit="image"):
         image, truth = sample.read()
         seen = segmenter.segment(image)
-        scores.add(seen.probability, truth)
-        wrong_shares[sample] = float(np.mean(seen.mask != truth))
+        scores.add_sample(sample, seen, truth)
+        wrong_shares[sample] = float(np.mean((seen.mask != truth) & _labelled(sample, image)))
     return scores, heapq.nlargest(worst_count, wrong_shares, key=wrong_shares.__getitem__)
 
 
@@ -47,16 +52,18 @@ def robustness(segmenter: Segmenter, samples: Sequence[Sample]) -> dict[str, flo
     scores = {name: Scores() for name in CONDITIONS}
     for sample in tqdm(samples, desc="robustness", unit="image"):
         image, truth = sample.read()
+        labelled = sample.read_layer(LABELLED, image)
         for name, spoil in CONDITIONS.items():
             probability = segmenter.segment(spoil(image)).probability
-            scores[name].add(cv2.resize(probability, size_wh(truth)), truth)
+            scores[name].add(cv2.resize(probability, size_wh(truth)), truth, labelled)
     return {name: each.at(segmenter.level)["f1_2px"] for name, each in scores.items()}
 
 
 def write_mistakes(segmenter: Segmenter, sample: Sample, path: Path) -> None:
     """Write the photograph beside a copy with hits green, false alarms red and misses blue."""
     image, truth = sample.read()
-    found, real, marked = segmenter.segment(image).mask > 0, truth > 0, image.copy()
+    counts, marked = _labelled(sample, image), image.copy()
+    found, real = (segmenter.segment(image).mask > 0) & counts, (truth > 0) & counts
     marked[found & real] = HIT_BGR
     marked[found & ~real] = FALSE_ALARM_BGR
     marked[~found & real] = MISS_BGR

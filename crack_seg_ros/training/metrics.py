@@ -1,11 +1,14 @@
 """Accuracy figures at all 256 thresholds at once, from histograms of the probability map."""
 
+from collections import defaultdict
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from crack_seg_ros.dataset.layouts import LABELLED, Sample
+from crack_seg_ros.inference.segmentation import Segmentation
 from crack_seg_ros.pictures.images import Pixels
 
 Curve = NDArray[Any]
@@ -35,9 +38,12 @@ class Scores:
         self._paper_f1, self._cracked_images = np.zeros(256), 0
         self._alarms, self._clean_images = np.zeros(256), 0
         self.tile_alarms, self.clean_tiles = np.zeros(256), 0
+        self._overlaps: dict[str, Curve] = defaultdict(lambda: np.zeros(2))
 
-    def add(self, probability: Pixels, truth: Pixels) -> None:
-        """Count one uint8 probability map against its 0/255 label."""
+    def add(self, probability: Pixels, truth: Pixels, labelled: Pixels | None = None) -> None:
+        """Count one uint8 probability map against its 0/255 label, where `labelled` is 255."""
+        if labelled is not None:
+            probability, truth = cv2.min(probability, labelled), cv2.min(truth, labelled)
         near_truth = cv2.dilate(truth, TOLERANCE)
         hit, found = _reaching(probability, truth), _reaching(probability)
         found_near = _reaching(probability, near_truth)
@@ -53,6 +59,23 @@ class Scores:
             self._alarms += found >= FALSE_ALARM_PIXELS
             self._clean_images += 1
         self._add_clean_tiles(probability, near_truth)
+
+    def add_sample(self, sample: Sample, seen: Segmentation, truth: Pixels) -> None:
+        """Count every layer of `seen`, honouring the folders beside the sample's mask."""
+        labelled = sample.read_layer(LABELLED, seen.image)
+        self.add(seen.probability, truth, labelled)
+        labelled = np.full_like(truth, 255) if labelled is None else labelled
+        for name in seen.small_regions:
+            self._add_region(name, seen.region(name), sample.read_layer(name, seen.image), labelled)
+
+    def _add_region(self, name: str, found: Pixels, truth: Pixels | None, labelled: Pixels) -> None:
+        count = cv2.countNonZero
+        self._overlaps[f"{name}_share"] += np.array(
+            [count(cv2.min(found, labelled)), count(labelled)]
+        )
+        if truth is not None:
+            both, either = cv2.min(found, truth), cv2.max(found, truth)
+            self._overlaps[f"{name}_iou"] += np.array([count(both), count(either)])
 
     def _add_clean_tiles(self, probability: Pixels, near_truth: Pixels) -> None:
         for top in range(0, probability.shape[0] - TILE_PX + 1, TILE_PX):
@@ -83,7 +106,9 @@ class Scores:
 
     def at(self, level: int) -> dict[str, float]:
         """Return the figures at one threshold level."""
-        return {name: round(float(curve[level]), 4) for name, curve in self.curves().items()}
+        figures = {name: curve[level] for name, curve in self.curves().items()}
+        figures |= {name: part / max(whole, 1) for name, (part, whole) in self._overlaps.items()}
+        return {name: round(float(value), 4) for name, value in figures.items()}
 
     @property
     def has_cracks(self) -> bool:

@@ -29,21 +29,21 @@ def _orthogonalised(matrices: Tensor) -> Tensor:
 class Muon(torch.optim.Optimizer):
     """Updates are scaled to the size of AdamW's, so that both share one learning rate."""
 
-    def __init__(self, weights: Iterable[Tensor], lr: float, weight_decay: float) -> None:
+    def __init__(self, weights: Iterable[Tensor], lr: Tensor, weight_decay: float) -> None:
         super().__init__(weights, {"lr": lr, "weight_decay": weight_decay})
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         (group,) = self.param_groups
+        kept = 1 - group["lr"] * group["weight_decay"]
         by_shape = defaultdict(list)  # One batched product a shape saves many small ones.
         for weight in group["params"]:
             by_shape[weight.shape].append(weight)
         for weights in by_shape.values():
             updates = _orthogonalised(torch.stack([self._direction(w) for w in weights]))
+            updates = updates.float() * (group["lr"] * 0.2 * max(updates.shape[1:]) ** 0.5)
             for weight, update in zip(weights, updates, strict=True):
-                weight.mul_(1 - group["lr"] * group["weight_decay"])
-                rate = group["lr"] * 0.2 * max(update.shape) ** 0.5
-                weight.sub_(update.reshape(weight.shape), alpha=rate)
+                weight.mul_(kept).sub_(update.reshape(weight.shape))
 
     def _direction(self, weight: Tensor) -> Tensor:
         assert weight.grad is not None

@@ -8,17 +8,19 @@ from pathlib import Path
 import numpy as np
 
 from crack_seg_ros import __version__
+from crack_seg_ros.inference.deployed import restored, stored_tensors
 from crack_seg_ros.inference.onnx_runtime import OnnxRuntime
+from crack_seg_ros.inference.runtime import default_threads
 from crack_seg_ros.inference.scaling import network_input
 from crack_seg_ros.inference.weights import Card, Weights, save_weights
 from crack_seg_ros.networks import Network, name_of
-from crack_seg_ros.networks.deployed import restored, stored_tensors
 from crack_seg_ros.pictures.images import Pixels
+from crack_seg_ros.training.int8_graph import int8_graph
 from crack_seg_ros.training.metrics import Scores
-from crack_seg_ros.training.onnx_graph import float_graph, int8_graph, with_half_storage
+from crack_seg_ros.training.onnx_graph import float_graph, with_half_storage
 from crack_seg_ros.training.recipe import Recipe
 from crack_seg_ros.training.splits import TrainingData
-from crack_seg_ros.training.validation import best_level, scores_of
+from crack_seg_ros.training.validation import best_level, scores_by_source
 
 # Attention gates lose too much in 8 bits, and gain no time.
 INT8_NETWORKS = ("crack_swift",)
@@ -30,8 +32,9 @@ logger = logging.getLogger(__name__)
 def package(network: Network, recipe: Recipe, data: TrainingData, path: Path) -> Path:
     """Write the weights file. Its graph is 8-bit if no validation split suffers from that."""
     name, tensors = name_of(network), stored_tensors(network)
-    graph = float_graph(restored(name, tensors))
-    weights = Weights(Card(name, 0.5, {}), tensors, with_half_storage(graph))
+    weights = Weights(Card(name, 0.5, {}, network.options), tensors, b"")
+    graph = float_graph(restored(weights))
+    weights = replace(weights, graph=with_half_storage(graph))
     scores = _validated(weights, recipe, data)
     level, _ = best_level(recipe, scores)
     if name in INT8_NETWORKS:
@@ -61,8 +64,7 @@ def package(network: Network, recipe: Recipe, data: TrainingData, path: Path) ->
 
 
 def _validated(weights: Weights, recipe: Recipe, data: TrainingData) -> list[Scores]:
-    infer = OnnxRuntime(weights).infer
-    return [scores_of(infer, samples, recipe.max_pixels) for samples in data.val]
+    return scores_by_source(OnnxRuntime(weights, default_threads()).infer, data, recipe)
 
 
 def _calibration_frames(recipe: Recipe, data: TrainingData) -> list[Pixels]:

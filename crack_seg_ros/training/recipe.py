@@ -1,5 +1,6 @@
 """A recipe: everything that decides a training run's result."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,16 @@ class DataSource(Settings):
     """One dataset in a recipe, and how far its labels are trusted."""
 
     path: str = setting("", "Dataset folder; a relative one starts at --data-root.")
+    files: str = setting("", "A regular expression; only images whose names start so are used.")
+    pavement: str = setting(
+        "unknown",
+        "Without a `pavement/` folder: how much of what is labelled is pavement.",
+        choices=("unknown", "all", "none"),
+    )
+    upright: bool = setting(False, "Its pictures look forward, so crops are seldom turned over.")
+    teacher_share: float = setting(
+        0.0, "How much of each crack label is replaced by the teacher's opinion.", (0, 1)
+    )
     share: float = setting(1.0, "Its weight among the crops and in validation.", (0.001, 1000))
     min_scale: float = setting(0.6, "Smallest random zoom.", (0.1, 1))
     max_scale: float = setting(1.6, "Largest random zoom.", (1, 8))
@@ -26,6 +37,18 @@ class DataSource(Settings):
     )
     figure: str = setting("f1", "What validation maximises.", choices=("f1", "f1_2px"))
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        try:
+            re.compile(self.files)
+        except re.error as error:
+            raise CrackSegError(f"files is no regular expression: {error}") from None
+
+    @property
+    def name(self) -> str:
+        """What curves and reports call it."""
+        return f"{Path(self.path).name} {self.files}".strip()
+
 
 @dataclass(frozen=True)
 class Recipe(Settings):
@@ -33,8 +56,11 @@ class Recipe(Settings):
 
     network: str = setting("crack_swift", "Architecture to train; `start_from` overrides it.")
     start_from: str = setting("", "Model name or weights file to fine-tune; empty starts afresh.")
+    pretrained: str = setting("", "For `teacher`: the model.safetensors of timm's convnext_tiny.")
+    teacher: str = setting("", "Model name or weights file that fills in and softens the labels.")
     steps: int = setting(3000, "Optimiser steps.", (1, 100_000_000))
     batch_size: int = setting(16, "Crops a step.", (2, 4096))
+    echoes: int = setting(1, "Times that each crop is used, if a GPU outruns its CPUs.", (1, 64))
     crop_px: int = setting(160, "Side of a crop; a multiple of 32.", (32, 4096))
     learning_rate: float = setting(0.004, "Peak rate, after a short warm-up.", (1e-7, 1))
     weight_decay: float = setting(0.05, "Decoupled decay of convolution weights.", (0, 10))
@@ -42,6 +68,13 @@ class Recipe(Settings):
     dice_weight: float = setting(1.0, "Weight of the Dice loss; the papers use none.", (0, 100))
     crack_share: float = setting(0.7, "Share of crops placed on a crack.", (0, 1))
     decoy_share: float = setting(0.1, "Share placed on a dark line that is no crack.", (0, 1))
+    slanted_share: float = setting(
+        0.25, "Share of warped crops seen as by a forward camera.", (0, 1)
+    )
+    mixing: float = setting(0.2, "Share of crops with other ground or a machine in them.", (0, 1))
+    painted_cracks: float = setting(
+        0.15, "Share of crops with a painted or borrowed crack.", (0, 1)
+    )
     clutter: float = setting(0.4, "Share of crops with painted shadows, joints and such.", (0, 1))
     camera_faults: float = setting(0.35, "Share of crops blurred, noisy or compressed.", (0, 1))
     max_pixels: int = setting(

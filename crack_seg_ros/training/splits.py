@@ -1,5 +1,6 @@
 """Which samples a run trains on and which it validates on. It never touches `test`."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,7 +26,10 @@ def find_training_data(recipe: Recipe, data_root: Path) -> TrainingData:
     for source in recipe.data:
         folder = data_root / Path(source.path).expanduser()
         splits = find_splits(folder, use_model_labels=recipe.use_model_labels)
-        train, val = splits.get("train", []), splits.get("val", [])
+        train, val = (
+            [s for s in splits.get(split, []) if re.match(source.files, s.image_path.name)]
+            for split in ("train", "val")
+        )
         if not val:
             # One block, because neighbouring files are often neighbouring frames.
             held_out = max(1, round(len(train) * HELD_OUT_SHARE))

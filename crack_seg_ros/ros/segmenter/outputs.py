@@ -8,7 +8,7 @@ from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
-from crack_seg_ros.inference.layers import REGIONS
+from crack_seg_ros.pictures.layers import REGIONS
 from crack_seg_ros.ros import qos
 from crack_seg_ros.ros.messages import vision_msgs
 
