@@ -111,3 +111,10 @@ next(open_recording(pathlib.Path(sys.argv[1])).items()).frame.read()
 print({"av", "mcap", "rosbags", "tifffile", "pi_heif", "pycocotools"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True) == "set()\n"
+
+
+def test_each_folder_is_a_recording_and_so_are_single_files(tmp_path):
+    for name in ("a/1.png", "a/2.png", "b/1.png", "x.png", "y.png", "z.png"):
+        write_image(tmp_path / name, RGB)
+    inputs = open_recordings(sorted(tmp_path.iterdir()))
+    assert sorted(recording.frame_count for recording in inputs.recordings) == [1, 2, 3]

@@ -6,6 +6,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from crack_seg_ros.inference.layers import REGIONS
 from crack_seg_ros.sources.recording import Frame
 
 INDEX = "sources.jsonl"
@@ -29,7 +30,9 @@ class ResultNames:
                 index.write("\n")
         # Files that we did not write may be someone's labels. Some disks ignore case.
         present = (
-            path.stem for kind in ("masks", "overlays") for path in (folder / kind).glob("*")
+            path.stem
+            for kind in ("masks", "overlays", *REGIONS)
+            for path in (folder / kind).glob("*")
         )
         self._taken = {name.casefold() for name in (*present, *self._by_origin.values())}
 

@@ -4,8 +4,6 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-import yaml
-
 from crack_seg_ros.support.files import natural_order
 
 # Other programs keep SQLite and zstd files too, so those count as bags only by name.
@@ -51,8 +49,12 @@ def _with_gaps(parts: list[Path]) -> list[Path]:
 
 def _listed_names(folder: Path) -> list[str]:
     """The parts describe themselves, so `metadata.yaml` only says which there should be."""
+    if not (path := folder / "metadata.yaml").exists():
+        return []
+    import yaml  # Slow to import, and photographs need none.
+
     try:
-        about = yaml.safe_load((folder / "metadata.yaml").read_bytes())
+        about = yaml.safe_load(path.read_bytes())
         return [Path(p).name for p in about["rosbag2_bagfile_information"]["relative_file_paths"]]
     except (OSError, yaml.YAMLError, LookupError, TypeError):
         return []

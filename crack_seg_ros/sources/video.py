@@ -54,7 +54,6 @@ class Video:
             """An estimate, where the container does not list its frames."""
             self.start_ns = _start_ns(stream.metadata | container.metadata)
             """When the camera says that it began, since 1970."""
-            self.is_image_format = container.format.name.endswith("_pipe")
             self.is_still = sum(bool(p.size) for p in islice(container.demux(stream), 2)) < 2
 
     @contextmanager
