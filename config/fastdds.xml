@@ -2,9 +2,8 @@
 <!--
   Fast DDS's shared-memory segment is smaller than one colour frame, which delays frames or loses
   them. This adds a large one, and leaves the network and the discovery range as they are.
-  It is the sender's segment that counts, so give this file to the camera driver too:
-
-    export FASTRTPS_DEFAULT_PROFILES_FILE=<this file>
+  It is the sender's segment that counts, so give this file to the camera driver, in
+  FASTRTPS_DEFAULT_PROFILES_FILE. If you have a profile already, copy the transport into it.
 -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>

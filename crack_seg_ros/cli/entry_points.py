@@ -6,7 +6,7 @@ import sys
 import threading
 from collections.abc import Callable
 
-from crack_seg_ros.ros import shared_memory
+from crack_seg_ros.ros import fast_dds
 from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.support.resources import share_dir
 
@@ -46,8 +46,8 @@ def _node(name: str, module: str) -> int:
         signal.signal(signal.SIGHUP, lambda *_: stop.set())
 
     def main() -> int:
-        shared_memory.remove_stale_segments()
-        shared_memory.use_large_shared_memory()
+        fast_dds.remove_stale_segments()
+        fast_dds.use_our_profile()
         importlib.import_module(f"crack_seg_ros.ros.{module}.node").main(stop)
         return 0
 

@@ -8,7 +8,7 @@ from typing import Any
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
-from crack_seg_ros.ros import shared_memory
+from crack_seg_ros.ros import fast_dds
 from crack_seg_ros.ros.clock import wall_timer
 from crack_seg_ros.support.errors import CrackSegError
 
@@ -63,7 +63,7 @@ class CameraInput:
             return ""
         if not self._what_is_offered():
             return f"no images on {self.topic}; image topics with a publisher: {self._others()}"
-        if shared_memory.was_cleared():
+        if fast_dds.segment_was_deleted():
             return f"no images on {self.topic}: {CLEARED}"
         return f"no images on {self.topic}, though it has a publisher: {UNCONNECTED}"
 

@@ -17,7 +17,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
-from crack_seg_ros.ros.shared_memory import use_large_shared_memory
+from crack_seg_ros.ros.fast_dds import use_our_profile
 from crack_seg_ros.support.errors import CrackSegError
 
 EXIT_TIMEOUT_S = 20
@@ -33,7 +33,7 @@ def private_ros() -> Iterator[None]:
     os.environ |= {"ROS_DOMAIN_ID": str(own_domain), "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
     if os.environ.get("ROS_DISTRO") == "humble":
         os.environ["ROS_LOCALHOST_ONLY"] = "1"
-    use_large_shared_memory()
+    use_our_profile()
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     try:
         yield
@@ -50,17 +50,18 @@ def wait_until(condition: Callable[[], object], what: str, timeout_s: float = 30
 
 
 class NodeProcess:
-    """One of our executables, started as `ros2 run` would."""
+    """One of our executables, started as `ros2 run` would, behind the command `prefix`."""
 
     def __init__(
         self,
         executable: str,
         namespace: str = "/",
         ros_args: Sequence[str] = (),
+        prefix: Sequence[str] = (),
         **parameters: object,
     ) -> None:
         program = f"import sys, crack_seg_ros.cli.entry_points as e; sys.exit(e.{executable}())"
-        command = [sys.executable, "-c", program]
+        command = [*prefix, sys.executable, "-c", program]
         command += ["--ros-args", "-r", f"__ns:={namespace}", *ros_args]
         for name, value in parameters.items():
             command += ["-p", f"{name}:={value}"]

@@ -48,7 +48,7 @@ class ActiveSegmenter:
         self._camera = CameraInput(
             node, settings.image_topic, self._masks.receive, settings.camera_timeout_s
         )
-        self._counted = time.monotonic(), 0, 0
+        self._outputs, self._counted = outputs, (time.monotonic(), 0, 0)
 
     def change(self, segmenter: Segmenter, settings: SegmenterNodeSettings) -> None:
         """Take effect from the next frame."""
@@ -85,9 +85,10 @@ class ActiveSegmenter:
             "cracks": cracks.appeared,
             "location": cracks.poses.status,
         }
+        idle = "" if masks.is_wanted else IDLE
         return Health(
             "running" if cracks.is_wanted else MAP_IDLE,
             [masks.worker.problem, cracks.worker.problem],
-            [masks.bad_frames.recent, self._camera.problem, "" if masks.is_wanted else IDLE],
+            [masks.bad_frames.recent, self._camera.problem, self._outputs.delays.recent, idle],
             values,
         )

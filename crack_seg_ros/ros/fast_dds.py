@@ -16,16 +16,19 @@ PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES
 MIN_FREE_BYTES = 256 * 2**20
 
 
-def use_large_shared_memory() -> None:
+def use_our_profile() -> None:
     """Give this process and its children our Fast DDS profile, unless the user has chosen one."""
-    chosen = (*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS")
-    by_file = any(Path(f"DEFAULT_{name}_PROFILES.xml").exists() for name in ("FASTRTPS", "FASTDDS"))
+    for_drivers, for_nodes = (share_dir() / "config" / f"fastdds{n}.xml" for n in ("", "_nodes"))
+    files = [Path(os.environ[name]) for name in PROFILE_VARIABLES if os.environ.get(name)]
+    is_chosen = (
+        any(file.resolve() != for_drivers.resolve() for file in files)
+        or any(Path(f"DEFAULT_{name}_PROFILES.xml").exists() for name in ("FASTRTPS", "FASTDDS"))
+        or os.environ.get("FASTDDS_BUILTIN_TRANSPORTS")
+    )
     # A container's /dev/shm is 64 MB by default, and a process that overfills it is killed.
-    roomy = FOLDER.is_dir() and shutil.disk_usage(FOLDER).free > MIN_FREE_BYTES
-    if roomy and not by_file and not any(map(os.environ.get, chosen)):
-        os.environ.update(
-            dict.fromkeys(PROFILE_VARIABLES, str(share_dir() / "config" / "fastdds.xml"))
-        )
+    if not is_chosen and FOLDER.is_dir() and shutil.disk_usage(FOLDER).free > MIN_FREE_BYTES:
+        profile = for_drivers if os.environ.get("ROS_LOCALHOST_ONLY") == "1" else for_nodes
+        os.environ.update(dict.fromkeys(PROFILE_VARIABLES, str(profile)))
 
 
 def remove_stale_segments() -> None:
@@ -40,7 +43,7 @@ def remove_stale_segments() -> None:
                     lock.unlink()
 
 
-def was_cleared() -> bool:
+def segment_was_deleted() -> bool:
     """Whether this process's own segment has been deleted, so that no newcomer can reach it."""
     held = [Path(os.path.realpath(link)) for link in Path("/proc/self/fd").iterdir()]
     return any(SEGMENT_LOCK.match(path.name) and path.name.endswith("(deleted)") for path in held)
