@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from crack_seg_ros.inference.layers import REGIONS
+from crack_seg_ros.pictures.layers import REGIONS
 from crack_seg_ros.sources.recording import Frame
 
 INDEX = "sources.jsonl"

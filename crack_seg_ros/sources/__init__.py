@@ -94,7 +94,9 @@ def _add_folder(inputs: Inputs, folder: Path, open_bag: OpenBag) -> None:
 
 def _add_files(inputs: Inputs, files: list[Path], open_bag: OpenBag) -> list[Path]:
     """Return those that neither are nor claim to be an image, a video or a bag."""
-    start, photographs, others = len(inputs.recordings), [], []
+    start = len(inputs.recordings)
+    photographs: list[Path] = []
+    others: list[Path] = []
     for path in files:
         with inputs.noting_problems():
             if not path.exists():
