@@ -6,6 +6,7 @@ Each command is killed between its first write and the time that it usually take
 """
 
 import argparse
+import csv
 import json
 import os
 import random
@@ -24,9 +25,11 @@ import numpy as np
 COMMAND = [sys.executable, "-m", "crack_seg_ros"]
 
 
-def run(*arguments):
+def run(*arguments, unless=None):
+    """Return the output of a command that must succeed, unless its error says `unless`."""
     result = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True)
-    assert result.returncode == 0, f"{arguments}: {result.stderr}"
+    is_excused = unless and unless in result.stderr
+    assert result.returncode == 0 or is_excused, f"{arguments}: {result.stderr}"
     return result.stdout
 
 
@@ -122,8 +125,36 @@ def importing(work, rng):
         yield was_killed and ("all applied" if status == "corrected" else "none applied")
 
 
+def surveying(work, rng):
+    """The survey opens as it was left, and the same command finishes it with the same cracks."""
+    bag, folder = work / "drive", work / "survey"
+    run("simulate", "--output", bag, "--road-length-m", 8, "--frame-rate-hz", 5)
+    command = "survey", bag, "--output", folder
+
+    def start():
+        shutil.rmtree(folder, ignore_errors=True)
+        return Victim(command, (folder / "survey.db").exists)
+
+    def lengths_m():
+        rows = csv.DictReader((folder / "cracks.csv").read_text("utf-8-sig").splitlines())
+        return sorted(float(row["length_m"]) for row in rows)
+
+    usual_s, whole = start().finish(), lengths_m()
+    while True:
+        victim = start()
+        time.sleep(rng.uniform(0, usual_s))
+        if not victim.kill():
+            continue
+        said = run("survey", folder, unless="no frame")
+        state = "empty" if not said else "resumed" if "INCOMPLETE" in said else "complete"
+        if state != "complete":
+            run(*command)
+        np.testing.assert_allclose(lengths_m(), whole, rtol=0.05)
+        yield state
+
+
 def main():
-    jobs = {"record": (recording, 70), "import": (importing, 70)}
+    jobs = {"record": (recording, 70), "import": (importing, 70), "survey": (surveying, 60)}
     parser = argparse.ArgumentParser(description=__doc__)
     for name, (_, count) in jobs.items():
         parser.add_argument(f"--{name}", type=int, default=count, metavar="KILLS")

@@ -181,17 +181,25 @@ def test_topics_that_are_not_used_do_not_matter(tmp_path):
     assert numbers_in(open_recording(write_mcap(tmp_path / "a", odd + frames())).items()) == ALL
 
 
-def test_a_ros_1_bag(tmp_path):
+@pytest.mark.parametrize("compression", [None, *rosbag1.Writer.CompressionFormat])
+def test_a_ros_1_bag_whole_and_cut(tmp_path, compression):
     pose = np.eye(4)
     tf = serialised(messages.tf(0, "odom", "base", pose))
     rows = [*frames(), ("/tf", "tf2_msgs/msg/TFMessage", 10**10, tf)]
-    with rosbag1.Writer(tmp_path / "a.bag") as writer:
+    writer = rosbag1.Writer(path := tmp_path / "a.bag")
+    writer.chunk_threshold = 3000
+    if compression:
+        writer.set_compression(compression)
+    with writer:
         kinds = {topic: kind for topic, kind, *_ in rows}
         ends = {t: writer.add_connection(t, k, msgdef="-", md5sum="0") for t, k in kinds.items()}
         for topic, kind, time_ns, content in rows:
             writer.write(ends[topic], time_ns, typestore().cdr_to_ros1(content, kind))
-    items = list(open_recording(tmp_path / "a.bag").items())
+    items = list(open_recording(path).items())
     assert numbers_in(items) == ALL and serialised(items[-1].message) == tf
+    path.write_bytes(path.read_bytes()[:-2000])
+    numbers = until_it_breaks(path)
+    assert len(numbers) >= 10 and numbers == ALL[: len(numbers)]
 
 
 @pytest.mark.parametrize("camera", ["/depthai/color/image", "/depth_camera/image_raw/compressed"])

@@ -162,6 +162,12 @@ def test_a_pothole_is_no_crack(root, legend, text, folder):
     np.testing.assert_equal(masks_of(root), [BAR, BLANK, PREDICTED])
 
 
+def test_an_export_in_another_format_is_not_taken_for_masks(root):
+    labels = zipped(root, {"annotations.xml": "<a/>", "images/p0.png": encode(BAR, ".png")})
+    with pytest.raises(CrackSegError, match="no masks, and no COCO"):
+        import_labels(root, labels)
+
+
 def test_classes_by_palette_index(root, tmp_path):
     image = PIL.Image.fromarray(BAR // 127 + HOLE // 255)
     image.putpalette([0, 0, 0, *RED, *GREEN])

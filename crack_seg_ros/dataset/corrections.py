@@ -113,5 +113,5 @@ def _read(source: Path, classes: Classes) -> Iterator[Incoming]:
                 break
     if not has_documents:
         if not (masks := list(folders.read(files, classes))):
-            raise CrackSegError("it has no masks, and no JSON from CVAT, Label Studio or labelme")
+            raise CrackSegError("it has no masks, and no COCO, Label Studio or labelme JSON")
         yield from masks

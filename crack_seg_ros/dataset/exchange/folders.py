@@ -53,10 +53,14 @@ def read(files: list[LabelFile], classes: Classes) -> Iterator[Incoming]:
         return [f for f in pictures if any(map(word.fullmatch, words_in(f.path.parent)))]
 
     photographs = set(under(IMAGE_WORD))
-    others = [file for file in pictures if file not in photographs]
+    # Beside labels in XML or text, such as YOLO's, the pictures are photographs.
+    has_text = any(file.path.suffix in (".xml", ".txt") for file in files)
+    others = [file for file in pictures if file not in photographs] or (
+        [] if has_text else pictures
+    )
     legend = Legend.among(files)
     decode = partial(legend.cracks_in, classes=classes) if legend else _OneClass()
-    for file in under(CLASS_WORD) or under(MASK_WORD) or others or pictures:
+    for file in under(CLASS_WORD) or under(MASK_WORD) or others:
         yield Incoming(file.path.name, partial(_draw, file, decode))
 
 
