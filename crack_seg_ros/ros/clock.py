@@ -27,7 +27,9 @@ def _clock_subscriptions(node: Any) -> list[Any]:
 def leave_clock_unread(node: Any) -> None:
     """Keep `/clock` from waking the executor, as a simulator does 1000 times a second."""
     for subscription in _clock_subscriptions(node):
-        subscription.callback_group = _Unserved()
+        # In Fast DDS, an unread message would also wake whoever waits for the topic's events.
+        for entity in (subscription, *subscription.event_handlers):
+            entity.callback_group = _Unserved()
 
 
 def now(node: Any) -> Any:
