@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from crack_seg_ros.cracks.measure import Crack, Pieces
+from crack_seg_ros.cracks.widths import widths_px
 from crack_seg_ros.dataset.layouts import find_splits
 from crack_seg_ros.inference.segmenter import Segmenter
 from crack_seg_ros.pictures.images import size_wh
-from crack_seg_ros.support.geometry import norms, segment_ends
-from crack_seg_ros.survey.widths import widths_px
+from crack_seg_ros.support.geometry import norms, segment_ends, unit_normals
 
 
 def measures(image, mask):
@@ -23,7 +23,9 @@ def measures(image, mask):
     if pieces.count == 1 or not crack.centre_lines:
         return 0, 0, 0
     starts, ends = segment_ends(crack.centre_lines)
-    profile_px = widths_px(image, mask, starts, ends, crack.mean_width_px)
+    profile_px = widths_px(
+        image, mask, (starts + ends) / 2, unit_normals(ends - starts), crack.mean_width_px
+    )
     return (
         crack.length_px,
         crack.mean_width_px,

@@ -25,17 +25,25 @@
     overlay_boxes: true
     # Smaller specks, at the network's size, start no crack.
     min_crack_area_px: 80
-    # Frames that must show a crack before it counts.
+    # Without a map: frames that must show a crack before it counts.
     confirm_frames: 3
     # Frames without a crack before it is given up.
     lost_frames: 10
     # The limits of the width classes.
     width_scheme: "astm"
+    # A picture, white where the camera sees the robot itself.
+    ignore_mask: ""
+    # Only this width along the route is surveyed; 0 is all pavement in view.
+    corridor_width_m: 0.0
     # The fixed frame that cracks are mapped in.
     world_frame: "odom"
     # The robot's frame; the ground is level in it.
     base_frame: "base_link"
-    # Height of the ground in the base frame.
+    # Odometry to take poses from; empty takes TF, or finds a topic.
+    odom_topic: ""
+    # GNSS fixes; empty finds the topic that moves with the robot.
+    fix_topic: ""
+    # Height of the ground in the base frame; 0 takes base_footprint's.
     ground_z_m: 0.0
     # Without TF: the camera's height over the ground; 0 means unknown.
     camera_height_m: 0.0
@@ -47,13 +55,19 @@
     camera_x_m: 0.0
     # Without TF: how far to the left it is.
     camera_y_m: 0.0
+    # In place of camera_info: the horizontal field of view; 0 means unknown.
+    camera_fov_deg: 0.0
+    # In place of camera_info: a ROS calibration file (YAML).
+    camera_info_file: ""
+    # The images are rectified, though their topic is not named image_rect.
+    image_rectified: false
     # Of the compressed overlay.
     overlay_jpeg_quality: 80
     # Most frames a second, to leave the robot some CPU; 0 is no limit.
     max_rate_hz: 0.0
     # Folder to write a survey in; empty writes none.
     survey_dir: ""
-    # How long cracks wait for a late pose; masks never do.
+    # How long cracks wait for a pose that is later than usual; masks never do.
     pose_wait_s: 0.15
     # Silence after which the node warns, and finishes its open cracks.
     camera_timeout_s: 3.0

@@ -62,4 +62,6 @@ def test_the_parameter_file_holds_the_defaults(node):
         "image_topic",
         "world_frame",
         "base_frame",
+        "odom_topic",
+        "fix_topic",
     }

@@ -10,9 +10,11 @@ from crack_seg_ros.cracks.centre_line import centre_branches
 from crack_seg_ros.cracks.measure import Crack, Pieces
 from crack_seg_ros.cracks.overlay import OverlaySettings, draw_overlay
 from crack_seg_ros.cracks.thinning import thin
+from crack_seg_ros.ground.locator import Locator
+from crack_seg_ros.ground.settings import GroundSettings
 from crack_seg_ros.pictures.painting import smooth_noise
+from crack_seg_ros.pipeline import Pipeline, PipelineSettings
 from crack_seg_ros.sources.simulation.drive import DriveSettings, SimulatedDrive
-from crack_seg_ros.survey.inspector import Inspector, InspectorSettings
 from helpers import as_seen, strip
 
 NOTHING = np.zeros((480, 640), np.uint8)
@@ -24,9 +26,9 @@ def measured(mask, frame_wh=(640, 480)):
 
 
 def events_of(frames):
-    inspector = Inspector(InspectorSettings())
-    events = [event for seen in frames for event in inspector.observe(seen, None)]
-    return [(e.kind, e.record.id, e.merged_into) for e in events + inspector.finish_all()]
+    pipeline, shot = Pipeline(PipelineSettings()), Locator(GroundSettings()).shot("camera", 1)
+    events = [event for seen in frames for event in pipeline.take(shot, seen)]
+    return [(e.kind, e.record.id, e.merged_into) for e in events + pipeline.finish()]
 
 
 @given(st.floats(0, 180), st.integers(3, 20), st.integers(200, 400))

@@ -4,19 +4,20 @@ import re
 import shutil
 import subprocess
 import time
-from dataclasses import replace
 
 import numpy as np
 import pytest
 from rosbags.rosbag2 import Writer
 
 from crack_seg_ros.ground.earth import metres_per_degree
+from crack_seg_ros.reports.report import write_report
 from crack_seg_ros.sources.bag import Bag, serialised, typestore, write_bag
 from crack_seg_ros.sources.recording import Role
-from crack_seg_ros.survey import store
-from crack_seg_ros.survey.report import write_report
+from crack_seg_ros.survey.survey import Survey
 from crack_seg_ros.survey.writer import OUTPUTS
 from helpers import COMMAND, crack_seg, read_csv
+
+ON_EARTH = ("latitude", "longitude", "position_error_m")
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +61,7 @@ def test_a_second_run_gives_the_same_and_overwrites_nothing(bag, survey, tmp_pat
 def test_odometry_and_a_mount_stand_in_for_tf(bag, survey, tmp_path):
     bare = without(bag, tmp_path / "bag", Role.TF, Role.TF_STATIC, Role.FIX)
     crack_seg("survey", bare, "--output", tmp_path, "--camera-height-m", 0.6)
-    no_gnss = [row | {"latitude": "", "longitude": ""} for row in read_csv(survey / "cracks.csv")]
+    no_gnss = [row | dict.fromkeys(ON_EARTH, "") for row in read_csv(survey / "cracks.csv")]
     assert read_csv(tmp_path / "cracks.csv") == no_gnss
     features = json.loads((tmp_path / "cracks.geojson").read_text())["features"]
     assert [feature["geometry"] for feature in features] == [None, None]
@@ -86,26 +87,45 @@ def test_it_asks_which_of_several_cameras(bag, tmp_path):
     assert "0 cracks" in crack_seg(*command, "--image-topic", "right/image")
 
 
-def test_a_kill_keeps_what_was_found(tmp_path):
-    crack_seg("simulate", "--output", tmp_path / "bag", "--road-length-m", 60, "--frame-rate-hz", 8)
-    command = [*COMMAND, "survey", tmp_path / "bag", "--output", tmp_path, "--threads", "1"]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
-        while process.poll() is None and not (
-            (tmp_path / "cracks.csv").exists() and read_csv(tmp_path / "cracks.csv")
-        ):
+def test_a_killed_survey_is_marked_and_the_same_command_finishes_it(tmp_path):
+    crack_seg("simulate", "--output", tmp_path / "bag", "--road-length-m", 30, "--frame-rate-hz", 4)
+    command = "survey", tmp_path / "bag", "--output", tmp_path, "--threads", "1"
+
+    def stored():
+        with Survey.open(tmp_path) as survey:
+            return survey.cracks
+
+    with subprocess.Popen([*COMMAND, *command], stderr=subprocess.DEVNULL) as process:
+        while not ((tmp_path / "survey.db").exists() and (tmp_path / "survey.db").stat().st_size):
+            time.sleep(0.02)
+        while process.poll() is None and not stored():
             time.sleep(0.02)
         process.kill()
-    found = {row["id"] for row in read_csv(tmp_path / "cracks.csv")}
-    crack_seg("survey", tmp_path)
-    assert found and found <= {row["id"] for row in read_csv(tmp_path / "cracks.csv")}
+    before = stored()
+    assert before and "INCOMPLETE" in crack_seg("survey", tmp_path)
+    assert "Incomplete" in (tmp_path / "report.html").read_text()
+    assert "already holds" in crack_seg(*command, "--threshold", 0.3, status=1)
+    assert "INCOMPLETE" not in crack_seg(*command)
+    assert stored()[0].id == before[0].id
+    assert sorted(c.x_m for c in stored()) == pytest.approx(0.75 * np.arange(1, 41), abs=0.1)
+
+
+def test_a_stored_survey_takes_another_width_scheme(survey, tmp_path):
+    shutil.copy(survey / "survey.db", tmp_path)
+    assert "survey its source" in crack_seg("survey", tmp_path, "--threshold", 0.3, status=1)
+    crack_seg("survey", tmp_path, "--width-scheme", "ltpp")
+    with Survey.open(tmp_path) as stored:
+        assert stored.facts.width_scheme == "ltpp"
+    for row in read_csv(tmp_path / "cracks.csv"):
+        assert row["width_class"] == ("low" if float(row["mean_width_mm"]) <= 6 else "medium")
 
 
 def test_the_report_draws_sorts_and_keeps_text_as_text(survey, tmp_path):
     chromium = shutil.which("chromium") or pytest.skip("needs chromium")
     hostile = "<script>document.title='taken'</script>$totals"
-    write_report(
-        replace(store.load(survey), about={"Source": hostile}), store.load_photos(survey), tmp_path
-    )
+    with Survey.open(survey) as stored:
+        stored.facts.about = {"Source": hostile}
+        write_report(stored, tmp_path)
     page = tmp_path / "report.html"
     assert not re.search(r"(src|href)=\"(?!data:)", page.read_text())
     probe = """<script>onload = async () => {

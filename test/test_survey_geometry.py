@@ -1,21 +1,15 @@
 """Simulated drives with known geometry, through the real network."""
 
 import functools
-import tempfile
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from crack_seg_ros.ground.view import View
-from crack_seg_ros.offline.survey import SurveySettings, survey_recording
 from crack_seg_ros.sources.simulation.drive import DriveSettings, SimulatedDrive
 from crack_seg_ros.sources.simulation.road import TrueCrack
 from crack_seg_ros.support.geometry import total_length
 from crack_seg_ros.survey.classes import width_class
-from crack_seg_ros.survey.inspector import Inspector, InspectorSettings
-from crack_seg_ros.survey.tables import section_rows
-from helpers import as_seen
+from drives import events_of_exact_masks, surveyed
 
 # Heading, length and width. The last is longer than the view.
 SHAPES = [(0, 0.4, 4), (22.5, 0.4, 6), (45, 0.4, 5), (90, 0.4, 4), (112.5, 0.4, 12), (0, 1.2, 8)]
@@ -33,9 +27,7 @@ TO_AND_FRO = (0, 1.5, 1.5, 2.7, 1.3, 4.0, 3.5, END_M)
 @functools.cache
 def survey_of(pitch_deg, waypoints_m=(0, END_M), cracks=tuple(CRACKS), **settings):
     settings = DriveSettings(**{"pitch_deg": pitch_deg, "frame_rate_hz": 10} | settings)
-    with tempfile.TemporaryDirectory() as folder:
-        drive = SimulatedDrive(settings, cracks, waypoints_m)
-        return survey_recording(drive, Path(folder), SurveySettings())[0]
+    return surveyed(SimulatedDrive(settings, cracks, waypoints_m))
 
 
 def length_m(survey):
@@ -65,8 +57,8 @@ class TestDrives:
         plain, fussy = survey_of(pitch_deg), survey_of(pitch_deg, TO_AND_FRO)
         assert len(fussy.cracks) == len(CRACKS)
         assert length_m(fussy) == pytest.approx(length_m(plain), rel=0.03)
-        (plain_row,), (fussy_row,) = section_rows(plain), section_rows(fussy)
-        assert fussy_row["area_m2"] == pytest.approx(plain_row["area_m2"], rel=0.02)
+        (plain_row,), (fussy_row,) = plain.sections, fussy.sections
+        assert fussy_row.area_m2 == pytest.approx(plain_row.area_m2, rel=0.02)
 
     def test_drift_matters_little_even_with_reversing(self, pitch_deg):
         drifting = survey_of(pitch_deg, TO_AND_FRO, odometry_drift=0.02)
@@ -82,24 +74,17 @@ def test_a_wide_crack_is_not_taken_for_a_stain():
 
 def test_a_crack_free_drive_is_empty_and_shows_its_area_by_section():
     survey = survey_of(90, (0, 12), (), frame_rate_hz=4)
-    rows = section_rows(survey)
+    rows = survey.sections
     assert survey.cracks == []
-    assert [(row["start_m"], row["length_m"]) for row in rows] == [(0, 0), (10, 0)]
-    assert [row["area_m2"] for row in rows] == pytest.approx([0.66 * 10.4, 0.66 * 2.1], rel=0.05)
+    assert [(row.start_m, row.shares) for row in rows] == [(0, []), (10, [])]
+    assert [row.area_m2 for row in rows] == pytest.approx([0.66 * 10.24, 0.66 * 2.24], rel=0.05)
 
 
 def inspect_perfectly(lines_m, waypoints_m, unlocated=lambda number: False):
     """Return the events of a drive whose masks are exact."""
     cracks = [TrueCrack(np.array(line, float), 0.006) for line in lines_m]
     drive = SimulatedDrive(DriveSettings(frame_rate_hz=10), cracks, waypoints_m)
-    inspector, events = Inspector(InspectorSettings()), []
-    for number in range(drive.frame_count):
-        pose = drive.true_pose(number / 10)
-        image = drive.renderer.render(pose)
-        view = View(drive.camera, drive.camera.size_wh, pose, drive.base_from_camera)
-        seen = as_seen(np.uint8(image[..., 1] < 54) * 255, image)
-        events += inspector.observe(seen, None if unlocated(number) else view)
-    return events + inspector.finish_all()
+    return events_of_exact_masks(drive, unlocated)
 
 
 def grid(xs_m, ys_m):

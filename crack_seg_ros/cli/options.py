@@ -47,7 +47,8 @@ def play_all(inputs: "Inputs", play: Callable[["Recording"], "Playback"]) -> lis
     played = []
     for recording in inputs.recordings:
         try:
-            played.append(play(recording))
+            played.append(playback := play(recording))
+            inputs.problems.extend(filter(None, [playback.broke_off]))
         except CrackSegError as error:
             inputs.problems.append(str(error))
     if bad_frames := sum(playback.bad_frames for playback in played):

@@ -2,14 +2,18 @@
 
 import argparse
 import logging
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from crack_seg_ros.cli import options
 from crack_seg_ros.offline.survey import SurveySettings, survey_recording
+from crack_seg_ros.reports.drawing import draw
 from crack_seg_ros.sources import open_recording
 from crack_seg_ros.support.errors import CrackSegError
-from crack_seg_ros.survey import store
-from crack_seg_ros.survey.writer import redraw
+from crack_seg_ros.survey.sections import unjudged_m2
+from crack_seg_ros.survey.store import FILE_NAME, Store
+from crack_seg_ros.survey.survey import Survey
 
 logger = logging.getLogger(__name__)
 
@@ -27,24 +31,45 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    source, folder = arguments.source, arguments.output
-    if (source / store.FILE_NAME).is_file():
+    source, folder, broke_off = arguments.source, arguments.output, ""
+    settings = options.settings_from(arguments, SurveySettings)
+    if (source / FILE_NAME).is_file():
         if folder and folder != source:
             raise CrackSegError(f"{source} is a survey, which is redrawn in place; drop --output")
-        survey, folder = redraw(source), source
+        _apply(folder := source, settings, set(options.given(arguments, SurveySettings)))
     elif not folder:
         raise CrackSegError("--output DIR is required")
     else:
-        settings = options.settings_from(arguments, SurveySettings)
         recording = open_recording(source, arguments.image_topic)
-        survey, playback = survey_recording(recording, folder, settings, source.name)
-        if not playback.frames:
-            raise CrackSegError(f"no frame of {source} could be read, so nothing was surveyed")
-        if playback.unlocated_frames:
-            counts = playback.unlocated_frames, playback.frames
-            logger.warning("%d of %d frames are not located: %s", *counts, playback.why_unlocated)
-    length_m = sum(crack.length_m or 0 for crack in survey.cracks)
-    area_m2 = sum(section.ground.area for section in survey.sections.values())
-    extent = f", {length_m:.2f} m in all, on {area_m2:.1f} m2" if survey.sections else ", in pixels"
-    print(f"{len(survey.cracks)} cracks{extent}: {folder / 'report.html'}")
+        broke_off = survey_recording(recording, folder, settings, source.name).broke_off
+    with Survey.open(folder) as survey:
+        if not survey.facts.about:
+            raise CrackSegError(broke_off or f"no frame of {source} could be read")
+        draw(survey)
+        print(*_summary(survey), sep="\n")
+    if broke_off:
+        raise CrackSegError(broke_off)
     return 0
+
+
+def _apply(folder: Path, settings: SurveySettings, given: set[str]) -> None:
+    """Of the settings, only the width scheme can change without the frames."""
+    if others := sorted(given - {"width_scheme"}):
+        raise CrackSegError(f"{', '.join(others)} cannot change a stored survey; survey its source")
+    if given:
+        with closing(Store.open(folder, to_write=True)) as store:
+            store.save(replace(store.facts(), width_scheme=settings.width_scheme))
+
+
+def _summary(survey: Survey) -> list[str]:
+    facts, sections = survey.facts, survey.sections
+    lines = [f"{name}: {facts.about[name]}" for name in ("Poses", "Fixes") if name in facts.about]
+    if gaps := unjudged_m2(sections):
+        reasons = (f"{m2:.1f} m2 {why.name.lower().replace('_', ' ')}" for why, m2 in gaps.items())
+        lines.append(f"Judged: {survey.judged_share:.0%}; not judged: {', '.join(reasons)}")
+    if not facts.is_complete:
+        lines.append("INCOMPLETE: it was interrupted; the command that began it goes on with it")
+    length_m = sum(crack.length_m or 0 for crack in survey.cracks)
+    area_m2 = sum(section.area_m2 for section in sections)
+    extent = f", {length_m:.2f} m in all, on {area_m2:.1f} m2" if area_m2 else ", in pixels"
+    return [*lines, f"{len(survey.cracks)} cracks{extent}: {survey.store.folder / 'report.html'}"]

@@ -24,7 +24,9 @@ class TrackerSettings(Settings):
     min_crack_area_px: int = setting(
         80, "Smaller specks, at the network's size, start no crack.", (1, 1_000_000)
     )
-    confirm_frames: int = setting(3, "Frames that must show a crack before it counts.", (1, 1000))
+    confirm_frames: int = setting(
+        3, "Without a map: frames that must show a crack before it counts.", (1, 1000)
+    )
     lost_frames: int = setting(10, "Frames without a crack before it is given up.", (1, 10_000))
 
 
@@ -40,8 +42,6 @@ class Track:
     misses: int = 0
     confirmed: bool = False
     merged_into: int | None = None
-    mapped_as: int | None = None
-    """The crack on the map that it shows, once it is there."""
 
 
 class Tracker:
@@ -72,9 +72,10 @@ class Tracker:
         self.tracks = [track for track in self.tracks if track not in ended]
         return ended
 
-    def end_all(self) -> None:
-        """Give up every track."""
-        self.tracks = []
+    def end_all(self) -> list[Track]:
+        """Give up every track, and return them."""
+        ended, self.tracks = self.tracks, []
+        return ended
 
     def _has_ended(self, track: Track) -> bool:
         patience = self._settings.lost_frames if track.confirmed else 2

@@ -9,20 +9,20 @@ from typing import Any
 from crack_seg_ros.dataset.manifest import ManifestEntry
 from crack_seg_ros.dataset.selection import Candidate, SelectionSettings
 from crack_seg_ros.dataset.store import DatasetWriter
-from crack_seg_ros.ground.locator import FrameSettings, GroundSettings
+from crack_seg_ros.ground.settings import GroundSettings, PoseSettings
 from crack_seg_ros.pictures.images import encode
 from crack_seg_ros.support.geometry import Matrix, quaternion_xyzw
 from crack_seg_ros.support.settings import setting
 
 
 @dataclass(frozen=True)
-class RecorderSettings(FrameSettings, SelectionSettings):
+class RecorderSettings(PoseSettings, SelectionSettings):
     quota_mb: int = setting(0, "Largest size of the dataset; 0 is no limit.", (0, 10**9))
     min_free_mb: int = setting(500, "Disk space that recording leaves free.", (0, 10**9))
 
     def ground(self) -> GroundSettings:
         """Return what a locator needs to find the robot; the camera's mount plays no part."""
-        return GroundSettings(world_frame=self.world_frame, base_frame=self.base_frame)
+        return GroundSettings(**{name: getattr(self, name) for name in PoseSettings.specs()})
 
 
 def new_run() -> str:

@@ -1,9 +1,10 @@
 """Transforms between frames over time, without ROS."""
 
 import bisect
+import math
 import threading
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -11,14 +12,8 @@ from crack_seg_ros.pictures.encodings import stamp_ns
 from crack_seg_ros.support.geometry import Array, Matrix, rigid
 
 HISTORY_NS = 10 * 10**9  # As tf2.
-
-
-class Transforms(Protocol):
-    """Anything that knows where frames were: tf2, a bag's TF, or odometry."""
-
-    def lookup(self, target: str, source: str, at_ns: int) -> Matrix | None:
-        """Return `target_from_source` at that time, or None. It never extrapolates."""
-        ...
+CLOCK_STEP_NS = 500_000_000
+"""A stamp this much before the last is on a clock that was set back, not merely late."""
 
 
 @dataclass
@@ -72,31 +67,47 @@ class TransformTree:
         self._add(message, child, pose.position, pose.orientation, static=False)
 
     def _add(self, stamped: Any, child: str, position: Any, rotation: Any, static: bool) -> None:
-        quaternion = np.array([rotation.x, rotation.y, rotation.z, rotation.w])
-        xyz = np.array([position.x, position.y, position.z])
-        if not (np.isfinite(xyz).all() and abs(quaternion @ quaternion - 1) < 0.01):
+        pose = position.x, position.y, position.z, rotation.x, rotation.y, rotation.z, rotation.w
+        if not (math.isfinite(sum(pose)) and abs(math.hypot(*pose[3:]) - 1) < 0.005):
             return
         parent, child = stamped.header.frame_id.lstrip("/"), child.lstrip("/")
         at_ns = stamp_ns(stamped)
         with self._lock:
             link = self._links.get(child)
-            went_back = link is not None and at_ns < link.stamps_ns[-1] - HISTORY_NS
+            went_back = link is not None and at_ns < link.stamps_ns[-1] - CLOCK_STEP_NS
             if link is None or static or link.static or link.parent != parent or went_back:
                 link = self._links[child] = _Link(parent, static)
             place = bisect.bisect_right(link.stamps_ns, at_ns)
             if place and link.stamps_ns[place - 1] == at_ns:
                 return
             link.stamps_ns.insert(place, at_ns)
-            link.poses.insert(place, np.append(xyz, quaternion / np.linalg.norm(quaternion)))
+            link.poses.insert(place, np.array(pose))
             expired = bisect.bisect_left(link.stamps_ns, link.stamps_ns[-1] - HISTORY_NS)
             del link.stamps_ns[:expired], link.poses[:expired]
 
-    def clear(self) -> None:
-        """Forget all but the static transforms, which are not sent again."""
+    def lineage(self, frame: str) -> list[str]:
+        """Return a frame and its ancestors, nearest first."""
+        found = [frame]
+        while (link := self._links.get(found[-1])) and link.parent not in found:
+            found.append(link.parent)
+        return found
+
+    @property
+    def frames(self) -> set[str]:
         with self._lock:
-            self._links = {child: link for child, link in self._links.items() if link.static}
+            return {*self._links, *(link.parent for link in self._links.values())}
+
+    def newest_ns(self, frame: str, ancestor: str) -> int | None:
+        """Return until when a frame's pose is known; None if it is unknown or never changes."""
+        lineage = self.lineage(frame)
+        if ancestor not in lineage:
+            return None
+        with self._lock:
+            links = [self._links[child] for child in lineage[: lineage.index(ancestor)]]
+            return min((link.stamps_ns[-1] for link in links if not link.static), default=None)
 
     def lookup(self, target: str, source: str, at_ns: int) -> Matrix | None:
+        """Return `target_from_source` at that time, or None. It never extrapolates."""
         with self._lock:
             above_source, above_target = (self._ancestors(f, at_ns) for f in (source, target))
         for frame, frame_from_source in above_source.items():

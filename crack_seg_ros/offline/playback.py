@@ -1,32 +1,39 @@
-"""Runs a recording through the network, and gives each frame its view of the ground."""
+"""Runs a recording through the network, and gives each frame what is known about it."""
 
 import logging
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from tqdm import tqdm
 
-from crack_seg_ros.ground.gnss_track import GnssTrack
-from crack_seg_ros.ground.locator import GroundSettings, Locator
-from crack_seg_ros.ground.transforms import TransformTree
-from crack_seg_ros.ground.view import View
+from crack_seg_ros.ground.locator import Locator, Shot
+from crack_seg_ros.ground.settings import GroundSettings
 from crack_seg_ros.inference.runtime import default_threads
 from crack_seg_ros.inference.segmenter import Segmentation, Segmenter, SegmenterSettings
-from crack_seg_ros.pictures.images import size_wh
-from crack_seg_ros.sources.recording import Frame, Item, Recording, Role
+from crack_seg_ros.sources.recording import Frame, Recording, Role
 from crack_seg_ros.support.errors import BadFrameError, CrackSegError
+from crack_seg_ros.support.geometry import Matrix
 
-POSE_LEAD_NS = 300_000_000  # Frames wait this long in bag time, for the pose that follows them.
+# Frames wait for the pose that follows them, and the first ones for a calibration that is late.
+POSE_WAIT_NS, START_WAIT_NS = 1_200_000_000, 10 * 10**9
+MAX_WAITING_FRAMES = 150
+FRAMES_AHEAD = 4
+"""It does not depend on the cores, since what is wanted depends on how far ahead that is asked."""
 logger = logging.getLogger(__name__)
+
+Prepare = Callable[[Frame], Callable[[Segmentation], None]]
 
 
 @dataclass(frozen=True)
 class Step:
     frame: Frame
+    shot: Shot
     seen: Segmentation
-    view: View | None
+    wanted: bool
+    number: int
+    """How many frames of the recording lie up to here, this one included."""
 
 
 class Engine:
@@ -40,99 +47,91 @@ class Engine:
 class Playback:
     """One pass over a recording. Bad frames are logged, counted and passed over."""
 
-    def __init__(
-        self,
-        recording: Recording,
-        engine: Engine,
-        ground: GroundSettings,
-        gnss: GnssTrack | None = None,
-    ) -> None:
-        self._recording, self._engine, self._base_frame = recording, engine, ground.base_frame
-        self._tf, self._odometry = TransformTree(), TransformTree()
-        self.locator = Locator(ground, [self._tf, self._odometry], recording.image_topic)
-        self.gnss = gnss or GnssTrack()
-        self.frames = self.bad_frames = self.unlocated_frames = 0
-        self.why_unlocated = ""
-        self._broke_off: CrackSegError | None = None
+    def __init__(self, recording: Recording, engine: Engine, ground: GroundSettings) -> None:
+        self._recording, self._engine = recording, engine
+        self.locator = Locator(ground, recording.image_topic)
+        self.frames = self.bad_frames = 0
+        """Of those that were decoded."""
+        self.broke_off = ""
+        """Why the recording ended early, if it did."""
 
     def steps(
-        self, prepare: Callable[[Frame], Callable[[Segmentation], None]] | None = None
+        self,
+        prepare: Prepare | None = None,
+        wants: Callable[[str, int, Matrix | None], bool] | None = None,
+        *,
+        only_wanted: bool = False,
+        skip: int = 0,
     ) -> Iterator[Step]:
-        """Yield each good frame. What `prepare` returns for it is called on a worker thread."""
-        with tqdm(total=self._recording.frame_count, unit="frame") as bar:
-            for item, result in self._segmented(prepare):
-                if not (item.frame and result):
-                    self._take(item)
-                    continue
-                bar.update()
-                try:
-                    seen = result.result()
-                except BadFrameError as error:
-                    self.bad_frames += 1
-                    logger.error("skipped %s: %s", item.frame.name, error)
-                else:
-                    yield self._located(item.frame, seen)
-        if self._broke_off:
-            raise self._broke_off
+        """Yield each good frame, past the first `skip`; with `only_wanted`, decode no others.
 
-    def _items(self) -> Iterator[Item]:
-        """If the recording breaks off, the frames already read are still worked through."""
-        try:
-            yield from self._recording.items()
-        except CrackSegError as error:
-            self._broke_off = error
+        What `prepare` returns for a frame is called on a worker thread.
+        """
 
-    def _segmented(
-        self, prepare: Callable[[Frame], Callable[[Segmentation], None]] | None
-    ) -> Iterator[tuple[Item, "Future[Segmentation] | None"]]:
         def work(frame: Frame, then: Callable[[Segmentation], None] | None) -> Segmentation:
             seen = self._engine.segmenter.segment(frame.read())
             if then:
                 then(seen)
             return seen
 
-        ahead: deque[tuple[Item, Future[Segmentation] | None]] = deque()
-        frames_ahead = 0
-        with ThreadPoolExecutor(self._engine.workers) as pool:
-            for item in _poses_first(self._items()):
-                if frame := item.frame:
-                    then = prepare(frame) if prepare else None
-                    ahead.append((item, pool.submit(work, frame, then)))
-                    frames_ahead += 1
-                else:
-                    ahead.append((item, None))
-                while frames_ahead > 2 * self._engine.workers or (ahead and not ahead[0][1]):
-                    frames_ahead -= ahead[0][1] is not None
-                    yield ahead.popleft()
-            yield from ahead
+        ahead: deque[tuple[Frame, Shot, Future[Segmentation], bool, int]] = deque()
+        camera = self._recording.image_topic
+        depth = FRAMES_AHEAD if wants else max(FRAMES_AHEAD, 2 * self._engine.workers)
+        frames = tqdm(self._frames(), total=self._recording.frame_count, unit="frame")
+        with ThreadPoolExecutor(self._engine.workers) as pool, frames:
+            for number, (frame, is_last) in enumerate(frames, 1):
+                if number <= skip:
+                    continue
+                at_ns = frame.stamp_ns
+                wanted = not wants or wants(camera, at_ns, self.locator.base_pose(at_ns))
+                if wanted or is_last or not only_wanted:
+                    shot = self.locator.shot(frame.frame_id, at_ns)
+                    result = pool.submit(work, frame, prepare(frame) if prepare else None)
+                    ahead.append((frame, shot, result, wanted, number))
+                while len(ahead) > (0 if is_last else depth):
+                    yield from self._done(*ahead.popleft())
 
-    def _take(self, item: Item) -> None:
-        if item.role is Role.CAMERA_INFO:
-            self.locator.set_camera_info(item.message)
-        elif item.role is Role.ODOMETRY:
-            self._odometry.add_odometry(item.message, self._base_frame)
-        elif item.role is Role.FIX:
-            self.gnss.receive(item.message)
+    def _done(
+        self, frame: Frame, shot: Shot, result: "Future[Segmentation]", wanted: bool, number: int
+    ) -> Iterator[Step]:
+        try:
+            seen = result.result()
+        except BadFrameError as error:
+            self.bad_frames += 1
+            logger.error("skipped %s: %s", frame.name, error)
         else:
-            self._tf.add_tf(item.message, static=item.role is Role.TF_STATIC)
+            self.frames += 1
+            yield Step(frame, shot, seen, wanted, number)
 
-    def _located(self, frame: Frame, seen: Segmentation) -> Step:
-        self.frames += 1
-        self.gnss.catch_up(frame.stamp_ns, self.locator.base_pose)
-        view = self.locator.locate(frame.frame_id, frame.stamp_ns, size_wh(seen.image))
-        if isinstance(view, View):
-            return Step(frame, seen, view)
-        self.unlocated_frames, self.why_unlocated = self.unlocated_frames + 1, view
-        return Step(frame, seen, None)
+    def _frames(self) -> Iterator[tuple[Frame, bool]]:
+        """Yield each frame once its pose is in, and whether it is the last."""
+        waiting: deque[tuple[Frame, int]] = deque()
+        start_ns = None
+        try:
+            for item in self._recording.items():
+                if not (frame := item.frame):
+                    topic = item.topic or item.role.value
+                    self.locator.receive(item.role.name, item.message, topic, item.time_ns)
+                    continue
+                start_ns = item.time_ns if start_ns is None else start_ns
+                self.locator.arrived(frame.frame_id, frame.stamp_ns, item.time_ns)
+                is_young = item.time_ns - start_ns < START_WAIT_NS
+                while waiting and not self._awaits_more(waiting, item.time_ns, is_young):
+                    yield waiting.popleft()[0], False
+                waiting.append((frame, item.time_ns))
+        except CrackSegError as error:
+            self.broke_off = str(error)
+        for count, (frame, _) in enumerate(waiting, 1):
+            yield frame, count == len(waiting)
 
-
-def _poses_first(items: Iterable[Item]) -> Iterator[Item]:
-    waiting: deque[Item] = deque()
-    for item in items:
-        while waiting and item.time_ns - waiting[0].time_ns > POSE_LEAD_NS:
-            yield waiting.popleft()
-        if item.frame:
-            waiting.append(item)
-        else:
-            yield item
-    yield from waiting
+    def _awaits_more(self, waiting: deque[tuple[Frame, int]], now_ns: int, is_young: bool) -> bool:
+        (frame, arrival_ns), promised = waiting[0], self._recording.message_types.keys()
+        has_poses = bool(promised & {Role.TF, Role.ODOMETRY})
+        if len(waiting) >= MAX_WAITING_FRAMES:
+            return False
+        if is_young and Role.CAMERA_INFO in promised and not self.locator.is_calibrated:
+            return True
+        if is_young and has_poses and not self.locator.poses.source:
+            return True
+        is_recent = 0 <= now_ns - arrival_ns < POSE_WAIT_NS
+        return has_poses and is_recent and not self.locator.has_caught_up(frame.stamp_ns)

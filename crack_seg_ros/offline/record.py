@@ -28,11 +28,10 @@ def record(
     selector, run = Selector(settings), new_run()
     for step in playback.steps():
         frame, seen = step.frame, step.seen
-        pose = playback.locator.base_pose(frame.stamp_ns)
         candidate = Candidate(
             *(seen.image, seen.mask, seen.probability, frame.stamp_ns),
             *(recording.image_topic, frame.frame_id, engine.segmenter.credit, frame.origin),
-            **place_fields(settings.world_frame, pose, playback.gnss.current_lon_lat),
+            **place_fields(settings.world_frame, step.shot.world_from_base, step.shot.lon_lat),
         )
         for chosen in [(candidate, "requested")] if keep_all else selector.offer(candidate):
             store_sample(writer, run, *chosen)

@@ -6,20 +6,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from crack_seg_ros.cracks.overlay import OverlaySettings, draw_overlay
-from crack_seg_ros.ground.locator import GroundSettings
+from crack_seg_ros.ground.settings import GroundSettings
 from crack_seg_ros.inference.segmenter import Segmentation, SegmenterSettings
 from crack_seg_ros.offline.playback import Engine, Playback, Step
 from crack_seg_ros.offline.result_names import ResultNames
 from crack_seg_ros.pictures.images import write_image
 from crack_seg_ros.pictures.layers import REGIONS
+from crack_seg_ros.pipeline import Pipeline, PipelineSettings
 from crack_seg_ros.sources.recording import Frame, Recording
 from crack_seg_ros.support.files import write_atomically
 from crack_seg_ros.survey.events import Event
-from crack_seg_ros.survey.inspector import Inspector, InspectorSettings
 
 
 @dataclass(frozen=True)
-class SegmentSettings(OverlaySettings, GroundSettings, InspectorSettings, SegmenterSettings):
+class SegmentSettings(OverlaySettings, GroundSettings, PipelineSettings, SegmenterSettings):
     """Everything that `crack-seg segment` shares with the node."""
 
 
@@ -36,17 +36,15 @@ class SegmentJob:
     def run(self, recording: Recording) -> Playback:
         """Segment one recording, and return its counts."""
         playback = Playback(recording, self.engine, self._settings)
-        steps = playback.steps(self._mask_writer)
         if self._masks_only:
-            for _ in steps:
+            for _ in playback.steps(self._mask_writer):
                 pass
         elif recording.is_footage:
-            inspector = Inspector(self._settings)
-            inspector.gnss = playback.gnss
-            self._inspect(inspector, steps)
+            pipeline = Pipeline(self._settings)
+            self._inspect(pipeline, playback.steps(self._mask_writer, pipeline.wants))
         else:
-            for step in steps:
-                self._inspect(Inspector(replace(self._settings, confirm_frames=1)), iter([step]))
+            for step in playback.steps(self._mask_writer):
+                self._inspect(Pipeline(replace(self._settings, confirm_frames=1)), iter([step]))
         return playback
 
     def _mask_writer(self, frame: Frame) -> Callable[[Segmentation], None]:
@@ -59,7 +57,7 @@ class SegmentJob:
 
         return write
 
-    def _inspect(self, inspector: Inspector, steps: Iterator[Step]) -> None:
+    def _inspect(self, pipeline: Pipeline, steps: Iterator[Step]) -> None:
         """Write each step's overlay, and all their events under the first one's name."""
         first = next(steps, None)
         if first is None:
@@ -68,16 +66,16 @@ class SegmentJob:
         lines: list[str] = []
 
         def note(events: list[Event]) -> None:
-            at = frame.stamp_ns, frame.frame_id, settings.world_frame
+            at = frame.stamp_ns, frame.frame_id, pipeline.facts.world_frame
             lines.extend(event.to_json(*at) + "\n" for event in events)
 
         try:
             for step in itertools.chain([first], steps):
                 frame, seen = step.frame, step.seen
-                note(inspector.observe(seen, step.view))
-                overlay = draw_overlay(seen, settings, inspector.cracks_in_view)
+                note(pipeline.take(step.shot, seen, wanted=step.wanted))
+                overlay = draw_overlay(seen, settings, pipeline.cracks_in_view(step.shot.camera))
                 write_image(self._folder / "overlays" / f"{self._names.claim(frame)}.jpg", overlay)
         finally:
-            note(inspector.finish_all())
+            note(pipeline.finish())
             path = self._folder / "events" / f"{self._names.claim(first.frame)}.jsonl"
             write_atomically(path, "".join(lines).encode())

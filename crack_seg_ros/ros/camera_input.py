@@ -26,12 +26,12 @@ UNCONNECTED = (
 logger = logging.getLogger(__name__)
 
 
-def resolved_topic(node: Any, topic: str) -> str:
-    """Return the image topic with the node's namespace and remappings applied."""
+def resolved_topic(node: Any, topic: str, setting: str = "image_topic") -> str:
+    """Return a topic with the node's namespace and remappings applied."""
     try:
         return str(node.resolve_topic_name(topic))
     except Exception:  # rclpy has no public class for this error.
-        raise CrackSegError(f"image_topic {topic!r} is not a valid topic name") from None
+        raise CrackSegError(f"{setting} {topic!r} is not a valid topic name") from None
 
 
 class CameraInput:

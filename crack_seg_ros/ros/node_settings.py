@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from crack_seg_ros.cracks.overlay import OverlaySettings
 from crack_seg_ros.dataset.recorder import RecorderSettings
-from crack_seg_ros.ground.locator import GroundSettings
+from crack_seg_ros.ground.settings import GroundSettings
 from crack_seg_ros.inference.segmenter import SegmenterSettings
+from crack_seg_ros.pipeline import PipelineSettings
 from crack_seg_ros.support.settings import Settings, setting
-from crack_seg_ros.survey.inspector import InspectorSettings
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class CameraSettings(Settings):
 
 @dataclass(frozen=True)
 class SegmenterNodeSettings(
-    GroundSettings, InspectorSettings, OverlaySettings, SegmenterSettings, CameraSettings
+    GroundSettings, PipelineSettings, OverlaySettings, SegmenterSettings, CameraSettings
 ):
     overlay_jpeg_quality: int = setting(80, "Of the compressed overlay.", (1, 100), live=True)
     max_rate_hz: float = setting(
@@ -30,7 +30,7 @@ class SegmenterNodeSettings(
     )
     survey_dir: str = setting("", "Folder to write a survey in; empty writes none.")
     pose_wait_s: float = setting(
-        0.15, "How long cracks wait for a late pose; masks never do.", (0, 2)
+        0.15, "How long cracks wait for a pose that is later than usual; masks never do.", (0, 2)
     )
     camera_timeout_s: float = setting(
         3.0, "Silence after which the node warns, and finishes its open cracks.", (0.5, 3600)

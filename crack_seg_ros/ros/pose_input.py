@@ -1,141 +1,135 @@
-"""Subscriptions to calibration, TF, odometry and GNSS."""
+"""Subscriptions to calibration, TF, odometry and GNSS.
+
+Their messages wait in the middleware, serialised, until a frame needs them. Waking Python for each
+would cost most of a core at 1 kHz, with or without a camera.
+"""
 
 import logging
+import threading
 import time
+from collections import deque
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from nav_msgs.msg import Odometry
-from rclpy.time import Time
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, NavSatFix
 
-from crack_seg_ros.ground.locator import GroundSettings, Locator, camera_info_topic
-from crack_seg_ros.ground.transforms import Transforms, TransformTree
-from crack_seg_ros.ground.view import View
+from crack_seg_ros.ground.calibration import camera_info_topic
+from crack_seg_ros.ground.locator import Locator, Shot
+from crack_seg_ros.ground.settings import GroundSettings
+from crack_seg_ros.pictures.encodings import stamp_ns
 from crack_seg_ros.ros import qos
-from crack_seg_ros.sources.recording import Role
-from crack_seg_ros.support.geometry import Matrix, rigid
+from crack_seg_ros.ros.camera_input import resolved_topic
+from crack_seg_ros.ros.clock import wall_timer
+from crack_seg_ros.sources.recording import USUAL_TYPES, Role
 
 try:
-    import tf2_ros
     from tf2_msgs.msg import TFMessage
 except ImportError:
-    tf2_ros = None
+    TFMessage = None
 
-Found = TypeVar("Found")
-
-ALIVE_S = 1.0
+TYPES = {Role.ODOMETRY: Odometry, Role.FIX: NavSatFix}
+ROBOT_WIDE_TOPICS = ("/odom", "/odometry/filtered", "/fix", "/gps/fix")
+"""A node in a camera's namespace takes these, if that has none of its own."""
+BACKLOG = QoSProfile(depth=600, reliability=ReliabilityPolicy.BEST_EFFORT)
+LATEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+LOOK_EVERY_S = 0.5
 POLL_S = 0.005
-RETRY_WAITING_S = 1.0
 logger = logging.getLogger(__name__)
 
 
-class Tf2Transforms:
-    """`Transforms` by tf2."""
+class _Polled(ReentrantCallbackGroup):  # type: ignore[misc]
+    """The executor leaves this group's subscriptions alone."""
 
-    def __init__(self) -> None:
-        self._buffer = tf2_ros.Buffer()
-
-    def add_tf(self, message: Any, *, static: bool) -> None:
-        add = self._buffer.set_transform_static if static else self._buffer.set_transform
-        for transform in message.transforms:
-            add(transform, "crack_seg_ros")
-
-    def clear(self) -> None:
-        """Forget all but the static transforms."""
-        self._buffer.clear()
-
-    def lookup(self, target: str, source: str, at_ns: int) -> Matrix | None:
-        if at_ns <= 0:  # To tf2, zero would mean the latest.
-            return None
-        try:
-            found = self._buffer.lookup_transform_core(target, source, Time(nanoseconds=at_ns))
-        except tf2_ros.TransformException:
-            return None
-        move, turn = found.transform.translation, found.transform.rotation
-        return rigid((move.x, move.y, move.z), (turn.x, turn.y, turn.z, turn.w))
+    def can_execute(self, _entity: Any) -> bool:
+        return False
 
 
 class PoseInput:
-    """Feeds a `Locator`."""
+    """Feeds a `Locator`, in the order in which frames and messages arrived."""
 
-    def __init__(
-        self, node: Any, settings: GroundSettings, image_topic: str, on_fix: Callable[[Any], None]
-    ) -> None:
-        self._node, self._base_frame = node, settings.base_frame
-        self._odometry = TransformTree()
-        self._tf = Tf2Transforms() if tf2_ros else None
-        sources: list[Transforms] = [self._tf, self._odometry] if self._tf else [self._odometry]
-        self.locator = Locator(settings, sources, image_topic)
-        self.status = self._why_not = "no frame yet"
-        self._heard_at_s = self._wait_again_at_s = -ALIVE_S
-        self._was_found = False
-        wanted = [
-            (
-                CameraInfo,
-                camera_info_topic(image_topic),
-                self.locator.set_camera_info,
-                qos.ANY_SENSOR,
-            ),
-            (Odometry, Role.ODOMETRY.value, self._on_odometry, qos.ANY_SENSOR),
-            (NavSatFix, Role.FIX.value, on_fix, qos.ANY_SENSOR),
-        ]
-        if self._tf:
-            wanted += [
-                (TFMessage, Role.TF.value, self._on_tf, qos.ANY_SENSOR),
-                (TFMessage, Role.TF_STATIC.value, self._on_static_tf, qos.STATIC_TF),
-            ]
+    def __init__(self, node: Any, settings: GroundSettings, image_topic: str) -> None:
+        self._node, self._locator = node, Locator(settings, image_topic)
+        self._group, self._lock = _Polled(), threading.Lock()
+        self._subscriptions: dict[str, tuple[Role, Any]] = {}
+        self._taken: deque[tuple[int, Role, str, Any]] = deque()
+        odometry, fixes = (
+            resolved_topic(node, topic, name) and topic
+            for name, topic in (
+                ("odom_topic", settings.odom_topic or Role.ODOMETRY.value),
+                ("fix_topic", settings.fix_topic or Role.FIX.value),
+            )
+        )
+        self._subscribe(Role.CAMERA_INFO, CameraInfo, camera_info_topic(image_topic), LATEST)
+        self._subscribe(Role.ODOMETRY, Odometry, odometry, BACKLOG)
+        self._subscribe(Role.FIX, NavSatFix, fixes, BACKLOG)
+        if TFMessage:
+            self._subscribe(Role.TF, TFMessage, Role.TF.value, BACKLOG)
+            self._subscribe(Role.TF_STATIC, TFMessage, Role.TF_STATIC.value, qos.STATIC_TF)
         else:
-            logger.info("tf2_ros is not installed: poses come from odom and camera_height_m")
-        self._subscriptions = [node.create_subscription(*arguments) for arguments in wanted]
+            logger.info("tf2_msgs is not installed: poses come from odometry and camera_height_m")
+        self._timer = wall_timer(node, LOOK_EVERY_S, self._look)
 
-    def view_at(
-        self, frame_id: str, at_ns: int, frame_wh: tuple[int, int], deadline_s: float
-    ) -> View | None:
-        """Return a frame's view, waiting for a late pose until the monotonic `deadline_s`."""
+    def shot(self, header: Any, arrived_s: float, wait_s: float) -> Shot:
+        """Return what is known of a frame that came at the monotonic `arrived_s`.
 
-        def attempt() -> View | None:
-            view = self.locator.locate(frame_id, at_ns, frame_wh)
-            self._why_not = view if isinstance(view, str) else ""
-            return None if isinstance(view, str) else view
+        It waits for the pose until `wait_s` after that is due.
+        """
+        locator, at_ns = self._locator, stamp_ns(header)
+        arrival_ns = time.time_ns() - round(1e9 * (time.monotonic() - arrived_s))
 
-        view = self._patiently(attempt, deadline_s if self.locator.is_calibrated else 0)
-        self.status = "located" if view else f"in pixels only: {self._why_not}"
-        return view
+        def has_pose() -> bool:
+            locator.poses.choose(header.frame_id, arrival_ns)
+            return locator.has_caught_up(at_ns)
 
-    def base_pose_at(self, at_ns: int, deadline_s: float) -> Matrix | None:
-        """Return the robot's pose, waiting likewise."""
-        return self._patiently(lambda: self.locator.base_pose(at_ns), deadline_s)
-
-    def _patiently(self, attempt: Callable[[], Found | None], deadline_s: float) -> Found | None:
-        now_s = time.monotonic()
-        patient = now_s - self._heard_at_s < ALIVE_S and now_s >= self._wait_again_at_s
-        while (found := attempt()) is None and patient and time.monotonic() < deadline_s:
-            time.sleep(POLL_S)
-        if patient and found is None and not self._was_found:  # It has not helped twice running.
-            self._wait_again_at_s = time.monotonic() + RETRY_WAITING_S
-        self._was_found = found is not None
-        return found
-
-    def forget_poses(self) -> None:
-        """Start again after time has jumped back."""
-        self._odometry.clear()
-        if self._tf:
-            self._tf.clear()
+        with self._lock:
+            self._feed(lambda next_ns: next_ns > arrival_ns)
+            locator.arrived(header.frame_id, at_ns, arrival_ns)
+            due_s = locator.pose_due_s(at_ns, arrival_ns)
+            while not has_pose():
+                self._feed(lambda _: has_pose())
+                if has_pose() or due_s is None or time.monotonic() > arrived_s + due_s + wait_s:
+                    break
+                time.sleep(POLL_S)
+            return locator.shot(header.frame_id, at_ns)
 
     def close(self) -> None:
-        for subscription in self._subscriptions:
+        self._node.destroy_timer(self._timer)
+        for _, subscription in self._subscriptions.values():
             self._node.destroy_subscription(subscription)
 
-    def _on_odometry(self, message: Any) -> None:
-        self._heard_at_s = time.monotonic()
-        self._odometry.add_odometry(message, self._base_frame)
+    def _feed(self, is_enough: Callable[[int], bool]) -> None:
+        fresh = []
+        for topic, (role, subscription) in self._subscriptions.items():
+            with subscription.handle:
+                while taken := subscription.handle.take_message(subscription.msg_type, False):
+                    arrival_ns = taken[1]["received_timestamp"] or time.time_ns()
+                    # Whenever these came, they hold for the frames before them too.
+                    is_lasting = role in (Role.CAMERA_INFO, Role.TF_STATIC)
+                    fresh.append((0 if is_lasting else arrival_ns, role, topic, taken[0]))
+        if fresh:
+            self._taken = deque(sorted([*self._taken, *fresh], key=lambda entry: entry[0]))
+        while self._taken and not (self._taken[0][0] and is_enough(self._taken[0][0])):
+            arrival_ns, role, topic, message = self._taken.popleft()
+            self._locator.receive(role.name, message, topic, arrival_ns)
 
-    def _on_tf(self, message: Any) -> None:
-        assert self._tf
-        self._heard_at_s = time.monotonic()
-        self._tf.add_tf(message, static=False)
+    def _subscribe(self, role: Role, kind: Any, topic: str, profile: Any) -> None:
+        subscription = self._node.create_subscription(
+            kind, topic, lambda _: None, profile, callback_group=self._group
+        )
+        # Replaced, not changed, since another thread may be reading it.
+        self._subscriptions = self._subscriptions | {subscription.topic_name: (role, subscription)}
 
-    def _on_static_tf(self, message: Any) -> None:
-        assert self._tf
-        self._tf.add_tf(message, static=True)
+    def _look(self) -> None:
+        """Listen to all the robot's odometry and fixes, as a bag would hold them."""
+        namespace = self._node.get_namespace().rstrip("/") + "/"
+        graph = self._node.get_topic_names_and_types()
+        for role, kind in TYPES.items():
+            topics = [topic for topic, kinds in graph if USUAL_TYPES[role] in kinds]
+            topics = [topic for topic in topics if self._node.count_publishers(topic)]
+            own = [topic for topic in topics if topic.startswith(namespace)]
+            for topic in own or [topic for topic in topics if topic in ROBOT_WIDE_TOPICS]:
+                if self._node.resolve_topic_name(topic) not in self._subscriptions:
+                    self._subscribe(role, kind, topic, BACKLOG)

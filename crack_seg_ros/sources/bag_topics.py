@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Mapping, Sequence
 
-from crack_seg_ros.ground.locator import camera_info_topic
+from crack_seg_ros.ground.calibration import camera_info_topic
 from crack_seg_ros.sources.recording import COMPRESSED_TYPE, USUAL_TYPES, Role
 
 Types = Mapping[str, str]

@@ -1,5 +1,6 @@
 """Lines in a plane, and rigid transforms in space."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -12,6 +13,8 @@ Points = NDArray[Any]
 """Floats shaped (N, 2), each row x then y."""
 Matrix = NDArray[Any]
 """A 4x4 rigid transform. `a_from_b` takes points in frame b to frame a."""
+Planar = NDArray[Any]
+"""A 3x3 transform of a plane, named likewise: a pose on the ground, or a homography."""
 
 
 def norms(vectors: Points) -> Array:
@@ -75,3 +78,46 @@ def planar(x_m: float, y_m: float, yaw_rad: float, z_m: float = 0.0) -> Matrix:
 def yaw_rad(matrix: Matrix) -> float:
     """Return the heading of a pose's x axis."""
     return float(np.arctan2(matrix[1, 0], matrix[0, 0]))
+
+
+def on_plane(x: float, y: float, turn_rad: float = 0.0, scale: float = 1.0) -> Planar:
+    """Return the transform that scales and turns, then shifts."""
+    cosine, sine = scale * math.cos(turn_rad), scale * math.sin(turn_rad)
+    return np.array([[cosine, -sine, x], [sine, cosine, y], [0, 0, 1]])
+
+
+def flattened(pose: Matrix) -> Planar:
+    """Return a pose as seen from above."""
+    return on_plane(pose[0, 3], pose[1, 3], yaw_rad(pose))
+
+
+def moved(transform: Planar, points: Points) -> Points:
+    """Return one point, or many, after a transform."""
+    scaled = points @ transform[:, :2].T + transform[:, 2]
+    return np.asarray(scaled[..., :2] / scaled[..., 2:])
+
+
+def part_of(motion: Planar, share: float, pivot: Points) -> Planar:
+    """Return the rigid motion that turns, and moves `pivot`, `share` times as far."""
+    turn = on_plane(0, 0, share * yaw_rad(motion))
+    turn[:2, 2] = pivot + share * (moved(motion, pivot) - pivot) - moved(turn, pivot)
+    return turn
+
+
+def rigid_fit(targets: Points, sources: Points) -> Planar:
+    """Return the rigid motion that takes `sources` nearest to `targets`."""
+    target, source = targets.mean(axis=0), sources.mean(axis=0)
+    turn = np.vdot((sources - source) @ (1, 1j), (targets - target) @ (1, 1j))
+    fit = on_plane(0, 0, float(np.angle(turn)))
+    fit[:2, 2] = target - moved(fit, source)
+    return fit
+
+
+def touching_groups(count: int, pairs: Array) -> Array:
+    """Return a group number for each of `count` things; a chain of `pairs` joins a group."""
+    groups = np.arange(count)
+    while not np.array_equal(*(ends := groups[pairs.T])):
+        np.minimum.at(groups, ends.max(axis=0), ends.min(axis=0))
+        while not np.array_equal(roots := groups[groups], groups):
+            groups = roots
+    return groups

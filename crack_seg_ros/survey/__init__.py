@@ -1,1 +1,1 @@
-"""Every crack once, in millimetres: the crack map, its store and its reports."""
+"""Cracks and sections read off the map; their events; the store."""

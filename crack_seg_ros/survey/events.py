@@ -17,6 +17,7 @@ class Event:
     def to_json(self, stamp_ns: int, frame_id: str, world_frame: str) -> str:
         """Return the event as of the frame that caused it."""
         fields = dict(vars(self.record))
+        del fields["stretches"]
         seconds, nanoseconds = divmod(stamp_ns, 10**9)
         head = {
             "event": self.kind,

@@ -1,52 +1,72 @@
-"""The stuff of the crack map: pieces of centre line a few millimetres long, on the ground."""
+"""A tile's cracks as pieces of centre line, each a few cells long."""
 
+import cv2
 import numpy as np
 
-from crack_seg_ros.cracks.measure import Crack
-from crack_seg_ros.ground.view import View
-from crack_seg_ros.inference.segmenter import Segmentation
-from crack_seg_ros.support.geometry import Array, norms, segment_ends, unit_normals, yaw_rad
-from crack_seg_ros.survey.widths import widths_px
+from crack_seg_ros.cracks.centre_line import centre_branches
+from crack_seg_ros.mapping import layers
+from crack_seg_ros.mapping.ground_map import TILE_CELLS, Box, GroundMap, TileKey
+from crack_seg_ros.pictures.layers import CRACK
+from crack_seg_ros.support.geometry import Array, Points, moved, norms, segment_ends
 
+MARGIN_CELLS = 40  # Traced with the tile, so that a line runs on through its edge.
 SEGMENT = np.dtype(
     [
-        ("xy_m", "f8", 2),  # Its middle.
-        ("step_m", "f4", 2),  # From its start to its end.
+        ("start_m", "f8", 2),
+        ("step_m", "f4", 2),
         ("width_m", "f4"),
-        ("width_px", "f4"),
-        ("confidence", "f4"),
-        ("heading_rad", "f4"),  # The robot's, when it was seen.
-        ("odometer_m", "f4"),  # Likewise.
-        ("off_best_m", "f4"),  # How far it lay from the best part of that view.
-        ("keyframe", "i4"),
-        ("section", "i4"),
-        ("crack_id", "i4"),
+        ("width_px", "f2"),
+        ("probability", "f2"),
+        ("looks", "u1"),
+        ("station", "i4"),
+        ("area_m2", "f4"),  # Its share of the alligator cracking around it, if it is in any.
     ]
 )
 NO_SEGMENTS = np.zeros(0, SEGMENT)
 
 
-def project(crack: Crack, seen: Segmentation, view: View) -> Array:
-    """Return the segments of one sighting, with the fields that it alone decides."""
-    if not crack.centre_lines:
+def middles_m(segments: Array) -> Points:
+    return np.asarray(segments["start_m"] + segments["step_m"] / 2)
+
+
+def lengths_m(segments: Array) -> Array:
+    return norms(segments["step_m"]).astype(float)
+
+
+def trace_tile(ground: GroundMap, key: TileKey) -> Array:
+    """Return the segments in a tile, in line order."""
+    around = Box.of_tile(key, MARGIN_CELLS)
+    is_crack = cv2.compare(ground.read(layers.WIDTH, around), np.zeros(1), cv2.CMP_GT)
+    left, top, width, height = cv2.boundingRect(is_crack)
+    box = Box(around.left + left, around.top + top, width, height)
+    mask = is_crack[top : top + height, left : left + width]
+    if not (width and (branches := centre_branches(mask))):
         return NO_SEGMENTS
-    starts_px, ends_px = segment_ends(crack.centre_lines)
-    middles_px = (starts_px + ends_px) / 2
-    width_px = widths_px(seen.image, seen.mask, starts_px, ends_px, crack.mean_width_px)
-    to_edge_px = unit_normals(ends_px - starts_px) * width_px[:, None] / 2
-    starts, ends, lefts, rights = np.split(
-        view.to_world(
-            np.vstack([starts_px, ends_px, middles_px - to_edge_px, middles_px + to_edge_px])
-        ),
-        4,
-    )
-    steps, across = ends - starts, rights - lefts
-    # A tilted camera shears the ground, so only the part at right angles to the crack is width.
-    area_m2 = abs(steps[:, 0] * across[:, 1] - steps[:, 1] * across[:, 0])
+    corner = np.multiply(key, TILE_CELLS) - box[:2] - 0.5
+    starts, ends = _clipped(*segment_ends([branch.points for branch in branches]), corner)
+    columns, rows = np.round((starts + ends) / 2).astype(int).clip(0, (width - 1, height - 1)).T
+    # A smoothed line can cut a corner of its crack, so each layer is read from the cells around.
+    around_rows = (rows[:, None] + np.repeat((-1, 0, 1), 3)).clip(0, height - 1)
+    around_columns = (columns[:, None] + np.tile((-1, 0, 1), 3)).clip(0, width - 1)
+    on_crack = mask[around_rows, around_columns] > 0
+    best = (on_crack * (1 + (np.arange(9) == 4))).argmax(axis=1)[:, None]
+    cell = tuple(np.take_along_axis(a, best, 1)[:, 0] for a in (around_rows, around_columns))
     segments = np.zeros(len(starts), SEGMENT)
-    segments["xy_m"], segments["step_m"] = (starts + ends) / 2, steps
-    segments["width_m"], segments["width_px"] = area_m2 / norms(steps).clip(1e-9), width_px
-    segments["confidence"] = crack.confidence
-    segments["heading_rad"] = yaw_rad(view.world_from_base)
-    segments["off_best_m"] = norms(segments["xy_m"] - view.best_m)
-    return segments.compress(np.isfinite(area_m2) & (norms(steps) > 0))
+    segments["start_m"] = moved(ground.map_from(box), starts)
+    segments["step_m"] = (ends - starts) * ground.cell_m
+    segments["width_m"] = ground.read(layers.WIDTH, box)[cell] * layers.WIDTH_UNIT_M
+    segments["width_px"] = ground.read(layers.WIDTH_PX, box)[cell] / 10
+    segments["probability"] = ground.read(CRACK, box)[cell] / 255
+    segments["looks"] = ground.read(layers.LOOKS, box)[cell].clip(1)
+    segments["station"] = ground.read(layers.STATION, box)[cell]
+    return segments.compress(on_crack.any(axis=1))
+
+
+def _clipped(starts: Points, ends: Points, corner: Points) -> tuple[Points, Points]:
+    """Return the parts of straight pieces that lie in the tile."""
+    steps = np.where(ends == starts, 1e-9, ends - starts)
+    crossings = np.stack([corner - starts, corner + TILE_CELLS - starts]) / steps
+    enter = crossings.min(axis=0).max(axis=1).clip(0)[:, None]
+    leave = crossings.max(axis=0).min(axis=1).clip(None, 1)[:, None]
+    inside = ((leave - enter)[:, 0] * norms(steps)) > 1e-3
+    return (starts + enter * steps)[inside], (starts + leave * steps)[inside]

@@ -1,39 +1,29 @@
 """Keeps a survey's folder up to date while the drive goes on."""
 
 import itertools
+import logging
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
-from crack_seg_ros.inference.segmenter import Segmenter
-from crack_seg_ros.survey import store
-from crack_seg_ros.survey.inspector import Inspector
-from crack_seg_ros.survey.ledger import Entry
-from crack_seg_ros.survey.report import write_report
-from crack_seg_ros.survey.tables import write_tables
+from crack_seg_ros.support.failures import explain
+from crack_seg_ros.survey.store import FILE_NAME, Store
 
 OUTPUTS = ("cracks.csv", "sections.csv", "cracks.geojson", "report.html")
 SAVE_EVERY_S = 1.0
 # Redrawing takes longer as the survey grows, so it is held to a share of the time.
 REDRAW_SHARE = 0.02
-
-
-def redraw(folder: Path) -> store.Survey:
-    """Write the tables and the report from the folder's store."""
-    survey = store.load(folder)
-    write_tables(survey, folder)
-    write_report(survey, store.load_photos(folder), folder)
-    return survey
+logger = logging.getLogger(__name__)
 
 
 def _holds_survey(folder: Path) -> bool:
-    return any((folder / name).exists() for name in (store.FILE_NAME, *OUTPUTS))
+    return any((folder / name).exists() for name in (FILE_NAME, *OUTPUTS))
 
 
-def claim(folder: Path) -> bool:
+def claim(folder: Path) -> Store | None:
     """Start a survey in `folder`, unless one is there."""
-    folder.mkdir(parents=True, exist_ok=True)
-    return not _holds_survey(folder) and store.create(folder)
+    return None if _holds_survey(folder) else Store.create(folder)
 
 
 def next_free(folder: Path) -> Path:
@@ -42,69 +32,45 @@ def next_free(folder: Path) -> Path:
     return next(itertools.filterfalse(_holds_survey, itertools.chain([folder], later)))
 
 
-def claim_next(folder: Path) -> Path:
+def claim_next(folder: Path) -> Store:
     """Start a survey in the next free place, even if another node is racing for it."""
-    while not claim(free := next_free(folder)):
+    while not (store := claim(next_free(folder))):
         pass
-    return free
+    return store
 
 
-def describe(source: str, start_ns: int, segmenter: Segmenter, scheme: str) -> dict[str, str]:
-    """Return the facts for the head of a report."""
-    return {
-        "Source": source,
-        "Started": time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(start_ns // 10**9)),
-        "Model": f"{segmenter.card.network} ({segmenter.sha256[:12]})",
-        "Width classes": scheme.upper(),
-    }
+def keep_in_place(store: Store) -> None:
+    """If someone has moved or deleted a survey in the making, write all of it where it was."""
+    if store.has_moved:
+        store.move_into(claim_next(store.folder))
+        logger.warning("the survey's folder was moved; the whole survey is in %s", store.folder)
 
 
-class SurveyWriter:
-    """Writes one inspector's findings into a folder that has been claimed."""
+class Redrawer:
+    """Draws a growing survey's files in the background, as often as that stays cheap."""
 
-    def __init__(self, folder: Path, inspector: Inspector) -> None:
-        self.folder, self._inspector = folder, inspector
-        self.about: dict[str, str] = {}
-        self._unsaved: dict[int, Entry | None] = {}
-        self._saved_fixes = 0
-        self._is_behind = True
-        """Whether the tables and the report lack something that the store has."""
-        self._redraw_at_s = 0.0
+    def __init__(self, draw: Callable[[Path], object]) -> None:
+        self._draw = draw
+        self._due_at_s = 0.0
         self._background = ThreadPoolExecutor(1, "survey")
-        self._redrawing: Future[None] | None = None
+        self._drawing: Future[None] | None = None
 
-    def note(self, changes: dict[int, Entry | None]) -> None:
-        """Take what `Inspector.take_changes` returned, and store it with the route."""
-        self._unsaved |= changes
-        route = self._inspector.map.route if self._inspector.map else None
-        sections = {number: route.sections[number] for number in route.changed} if route else {}
-        fixes = self._inspector.gnss.fixes[self._saved_fixes :]
-        if not (self._unsaved or sections or fixes or self._is_behind):
-            return
-        self._is_behind = True
-        store.save(self.folder, self.about, self._unsaved, sections, fixes)
-        # Only now is it forgotten: after a full disk, the next call stores it all.
-        for entry in filter(None, self._unsaved.values()):
-            entry.unsaved_photo = None
-        self._unsaved = {}
-        self._saved_fixes += len(fixes)
-        if route:
-            route.changed.clear()
-        is_free = not self._redrawing or self._redrawing.done()
-        if is_free and time.monotonic() >= self._redraw_at_s:
-            self._is_behind = False
-            previous, self._redrawing = self._redrawing, self._background.submit(self._redraw)
-            if previous:
-                previous.result()  # Raises what went wrong there.
+    @property
+    def is_due(self) -> bool:
+        return (not self._drawing or self._drawing.done()) and time.monotonic() >= self._due_at_s
 
-    def _redraw(self) -> None:
+    def start(self, folder: Path, patience_s: float = 0.0) -> None:
+        """Begin a drawing, and wait for it at most that long."""
+        self._drawing = self._background.submit(self._timed, folder)
+        wait([self._drawing], patience_s)
+
+    def _timed(self, folder: Path) -> None:
         start_s = time.monotonic()
-        redraw(self.folder)
-        self._redraw_at_s = start_s + (time.monotonic() - start_s) / REDRAW_SHARE
+        try:
+            self._draw(folder)
+        except Exception as error:
+            logger.error("cannot draw the survey's files: %s", explain(error))
+        self._due_at_s = start_s + (time.monotonic() - start_s) / REDRAW_SHARE
 
-    def close(self, changes: dict[int, Entry | None]) -> store.Survey:
-        """Store the last changes, and write the final tables and report."""
+    def close(self) -> None:
         self._background.shutdown()
-        self._redraw_at_s, self._is_behind = float("inf"), True
-        self.note(changes)
-        return redraw(self.folder)

@@ -6,6 +6,7 @@ import pytest
 pytest.importorskip("rclpy", reason="needs ROS 2")
 
 from rclpy.serialization import deserialize_message
+from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CompressedImage, Image
 from visualization_msgs.msg import Marker, MarkerArray
@@ -22,7 +23,7 @@ from crack_seg_ros.support.geometry import rigid
 from helpers import read_csv, write_video
 
 # With tf2 the mount comes from TF, and a wrong height here would show if it did not.
-MOUNT = {"camera_height_m": 5.0 if pose_input.tf2_ros else 0.6}
+MOUNT = {"camera_height_m": 5.0 if pose_input.TFMessage else 0.6}
 
 
 def test_an_sqlite_bag_plays_with_its_own_stamps_and_a_clock(rig, bag, tmp_path):
@@ -75,28 +76,30 @@ def test_a_looping_bag_gives_events_markers_and_a_survey_each_time(rig, bag, tmp
 
 
 def test_transforms_without_ros_agree_with_tf2():
-    pytest.importorskip("tf2_ros", reason="needs tf2_ros")
-    rng, ours, theirs = np.random.default_rng(0), TransformTree(), pose_input.Tf2Transforms()
+    tf2_ros = pytest.importorskip("tf2_ros", reason="needs tf2_ros")
+    rng, ours, theirs = np.random.default_rng(0), TransformTree(), tf2_ros.Buffer()
     links = [("map", "odom"), ("odom", "base"), ("base", "arm"), ("arm", "camera"), ("base", "gps")]
     for parent, child in links:
         static = child in ("camera", "gps")
-        for at_ns in rng.integers(10**9, 9 * 10**9, 1 if static else 12).tolist():
+        for at_ns in sorted(rng.integers(10**9, 9 * 10**9, 1 if static else 12).tolist()):
             message = messages.tf(
                 at_ns, parent, child, rigid(rng.normal(size=3), rng.normal(size=4))
             )
             ours.add_tf(message, static=static)
-            theirs.add_tf(
-                deserialize_message(serialised(message), pose_input.TFMessage), static=static
-            )
+            (link,) = deserialize_message(serialised(message), pose_input.TFMessage).transforms
+            (theirs.set_transform_static if static else theirs.set_transform)(link, "test")
     resolved = 0
     for at_ns in rng.integers(1, 10 * 10**9, 300).tolist():
         pair = rng.choice(
             ["map", "odom", "base", "arm", "camera", "gps"], 2, replace=False
         ).tolist()
-        found, expected = ours.lookup(*pair, at_ns), theirs.lookup(*pair, at_ns)
-        assert (found is None) == (expected is None)
+        found, time = ours.lookup(*pair, at_ns), Time(nanoseconds=at_ns)
+        assert (found is not None) == bool(theirs.can_transform(*pair, time))
         if found is not None:
             resolved += 1
+            transform = theirs.lookup_transform(*pair, time).transform
+            move, turn = transform.translation, transform.rotation
+            expected = rigid((move.x, move.y, move.z), (turn.x, turn.y, turn.z, turn.w))
             np.testing.assert_allclose(found, expected, atol=1e-6)
     assert 100 < resolved < 300
 

@@ -17,6 +17,8 @@ ROBOT_ARGUMENTS = {
     "record": "true to record a dataset.",
     "dataset_dir": "The dataset's folder; crack_dataset by default.",
     "survey_dir": "A folder to write a survey in.",
+    "odom_topic": "Odometry to take poses from; by default TF, or a topic that is found.",
+    "fix_topic": "GNSS fixes; by default the topic that moves with the robot.",
 }
 REPLAY_ARGUMENTS = ROBOT_ARGUMENTS | {
     "source": "A bag, video, image or folder of images; the simulated road by default.",
@@ -25,7 +27,7 @@ REPLAY_ARGUMENTS = ROBOT_ARGUMENTS | {
     "loop": "true to start again at the end.",
     "use_sim_time": "true to publish /clock and follow it.",
 }
-SHARED_PARAMETERS = ("image_topic", "world_frame", "base_frame")
+SHARED_PARAMETERS = ("image_topic", "world_frame", "base_frame", "odom_topic", "fix_topic")
 """The recorder takes these from the segmenter, wherever they were set."""
 
 
@@ -38,7 +40,7 @@ def replay_description() -> Any:
 
 
 def _robot_actions(given: Given) -> list[Any]:
-    segmenter, *others = _nodes(given, given.texts("image_topic"))
+    segmenter, *others = _nodes(given, given.texts("image_topic", "odom_topic", "fix_topic"))
     return [ending(others, after=segmenter), segmenter, *others]
 
 

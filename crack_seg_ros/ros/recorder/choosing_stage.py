@@ -1,12 +1,10 @@
 """The recorder's first thread: matched messages in, the frames worth labelling out."""
 
-import threading
 from dataclasses import dataclass
 from typing import Any
 
 from crack_seg_ros.dataset.recorder import place_fields
 from crack_seg_ros.dataset.selection import Candidate, Selector
-from crack_seg_ros.ground.gnss_track import GnssTrack
 from crack_seg_ros.pictures.encodings import decode_message, mono_pixels, stamp_ns
 from crack_seg_ros.pictures.images import size_wh
 from crack_seg_ros.ros.node_settings import RecorderNodeSettings
@@ -17,7 +15,6 @@ from crack_seg_ros.support.worker import Worker
 
 QUEUE_FRAMES = 8
 POSE_WAIT_S = 0.15
-JUMP_BACK_NS = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -37,11 +34,8 @@ class ChoosingStage:
         self, node: Any, settings: RecorderNodeSettings, camera: str, next_stage: WritingStage
     ) -> None:
         self._settings, self._camera, self._next_stage = settings, camera, next_stage
-        self._gnss = GnssTrack()
-        self._poses = PoseInput(node, settings.ground(), camera, self._gnss.receive)
+        self._poses = PoseInput(node, settings.ground(), camera)
         self._selector = Selector(settings)
-        self._lock = threading.Lock()
-        self._last_ns = 0
         self.worker = Worker("cannot choose frames", self._consider, QUEUE_FRAMES, self._flush)
 
     def close(self) -> None:
@@ -49,9 +43,6 @@ class ChoosingStage:
         self._flush()
 
     def _consider(self, matched: Matched) -> None:
-        before_ns, self._last_ns = self._last_ns, stamp_ns(matched.image)
-        if self._last_ns < before_ns - JUMP_BACK_NS:
-            self._poses.forget_poses()
         for chosen in self._selector.offer(self.candidate(matched)):
             self._next_stage.worker.put(chosen)
 
@@ -66,12 +57,10 @@ class ChoosingStage:
         mask, probability = mono_pixels(matched.mask), mono_pixels(matched.probability)
         if not size_wh(image) == size_wh(mask) == size_wh(probability):
             raise BadFrameError("a mask is not of its image's size; is it another camera's?")
-        with self._lock:
-            self._gnss.catch_up(at_ns, lambda _: None)
-        pose = self._poses.base_pose_at(at_ns, matched.arrived_s + POSE_WAIT_S)
+        shot = self._poses.shot(message.header, matched.arrived_s, POSE_WAIT_S)
         origin = matched.origin and matched.origin.frame_id
         return Candidate(
             *(image, mask, probability, at_ns, self._camera, message.header.frame_id),
             *(matched.model, origin),
-            **place_fields(self._settings.world_frame, pose, self._gnss.current_lon_lat),
+            **place_fields(self._settings.world_frame, shot.world_from_base, shot.lon_lat),
         )

@@ -14,7 +14,6 @@ from crack_seg_ros.ros.node_settings import SegmenterNodeSettings
 from crack_seg_ros.ros.segmenter.crack_stage import CrackStage
 from crack_seg_ros.ros.segmenter.mask_stage import MaskStage
 from crack_seg_ros.ros.segmenter.outputs import Outputs
-from crack_seg_ros.survey.writer import describe
 
 IDLE = "idle: nothing subscribes and there is no survey_dir, so no frame is looked at"
 MAP_IDLE = "masks only; the crack map is idle, since nothing subscribes and there is no survey_dir"
@@ -33,17 +32,15 @@ class ActiveSegmenter:
         ids: Iterator[int],
     ) -> None:
         topic = resolved_topic(node, settings.image_topic)
-        self._cracks = CrackStage(
+        self.cracks = CrackStage(
             node,
             dataclasses.replace(settings, image_topic=topic),
             outputs,
             ids,
-            lambda start_ns: describe(
-                topic, start_ns, self._masks.segmenter, settings.width_scheme
-            ),
+            lambda: self._masks.segmenter,
         )
         self._masks: MaskStage = MaskStage(
-            segmenter, settings, outputs, self._cracks, lambda: clock.now(node).nanoseconds
+            segmenter, settings, outputs, self.cracks, lambda: clock.now(node).nanoseconds
         )
         self._camera = CameraInput(
             node, settings.image_topic, self._masks.receive, settings.camera_timeout_s
@@ -53,16 +50,16 @@ class ActiveSegmenter:
     def change(self, segmenter: Segmenter, settings: SegmenterNodeSettings) -> None:
         """Take effect from the next frame."""
         self._masks.segmenter = segmenter
-        self._masks.settings = self._cracks.settings = settings
+        self._masks.settings = self.cracks.settings = settings
 
     def close(self) -> None:
         self._camera.close()
         self._masks.worker.stop(drain=False)
-        self._cracks.close()
+        self.cracks.close()
 
     def health(self) -> Health:
         """Rates are since the last call."""
-        masks, cracks = self._masks, self._cracks
+        masks, cracks = self._masks, self.cracks
         then_s, received, segmented = self._counted
         now_s, _, _ = self._counted = time.monotonic(), masks.received, masks.segmented
         times_ms = list(masks.times_ms) or [(0.0, -1.0)]
@@ -83,12 +80,18 @@ class ActiveSegmenter:
             "last_bad_frame": masks.bad_frames.last,
             "untracked_frames": cracks.worker.dropped,
             "cracks": cracks.appeared,
-            "location": cracks.poses.status,
+            "location": cracks.location,
         }
         idle = "" if masks.is_wanted else IDLE
         return Health(
             "running" if cracks.is_wanted else MAP_IDLE,
             [masks.worker.problem, cracks.worker.problem],
-            [masks.bad_frames.recent, self._camera.problem, self._outputs.delays.recent, idle],
+            [
+                masks.bad_frames.recent,
+                self._camera.problem,
+                self._outputs.delays.recent,
+                idle,
+                cracks.warning,
+            ],
             values,
         )

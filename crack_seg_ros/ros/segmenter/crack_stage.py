@@ -1,17 +1,20 @@
 """The segmenter's second thread: from masks to events, detections, overlays and the map."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from std_msgs.msg import String
 
 from crack_seg_ros.cracks.overlay import draw_overlay
-from crack_seg_ros.inference.segmenter import Segmentation
+from crack_seg_ros.inference.segmenter import Segmentation, Segmenter
+from crack_seg_ros.mapping.replay import ReplayWatch
 from crack_seg_ros.pictures.encodings import stamp_ns
-from crack_seg_ros.pictures.images import size_wh
+from crack_seg_ros.pipeline import Pipeline
 from crack_seg_ros.ros import messages
 from crack_seg_ros.ros.node_settings import SegmenterNodeSettings
 from crack_seg_ros.ros.pose_input import PoseInput
@@ -20,10 +23,8 @@ from crack_seg_ros.ros.segmenter.map_output import MapOutput
 from crack_seg_ros.ros.segmenter.outputs import Outputs
 from crack_seg_ros.support.worker import Worker
 from crack_seg_ros.survey.events import Event
-from crack_seg_ros.survey.inspector import Inspector
 
 QUEUE_FRAMES = 24
-JUMP_BACK_NS = 50_000_000
 STALE_OVERLAY_S = 0.1
 logger = logging.getLogger(__name__)
 
@@ -33,6 +34,7 @@ class _Job:
     header: Any
     seen: Segmentation
     arrived_s: float
+    for_map: bool
 
 
 class CrackStage:
@@ -44,94 +46,125 @@ class CrackStage:
         settings: SegmenterNodeSettings,
         outputs: Outputs,
         ids: Iterator[int],
-        describe: Callable[[int], dict[str, str]],
+        segmenter: Callable[[], Segmenter],
     ) -> None:
-        self.settings, self._outputs, self._ids, self._describe = settings, outputs, ids, describe
+        self.settings, self._outputs, self._ids, self._segmenter = settings, outputs, ids, segmenter
+        self._camera = settings.image_topic
         self.appeared = 0
         self._last: _Job | None = None
-        self._start_drive()
-        self.poses = PoseInput(node, settings, settings.image_topic, self._on_fix)
+        self._replay, self._lock = ReplayWatch(), threading.Lock()
+        self._pipeline = Pipeline(settings, ids)
+        self._poses = PoseInput(node, settings, self._camera)
+        try:
+            self._map = MapOutput(settings, outputs)
+            self._map.start(self._pipeline)
+        except Exception:
+            self._poses.close()
+            raise
         self.worker = Worker(
             "cannot follow or store cracks", self._inspect, QUEUE_FRAMES, self._idle
         )
 
     @property
     def is_wanted(self) -> bool:
-        out = self._outputs
-        topics = (out.events, out.detections, out.markers, out.overlay, out.overlay_jpeg)
-        return bool(self.settings.survey_dir) or any(map(is_wanted, topics))
+        topics = self._outputs.events, self._outputs.markers, self._outputs.map
+        return bool(self.settings.survey_dir) or any(map(is_wanted, topics)) or self.shows_frames
 
-    def receive(self, message: Any, seen: Segmentation, arrived_s: float) -> None:
-        if self.is_wanted:
-            self.worker.put(_Job(message.header, seen, arrived_s))
+    @property
+    def shows_frames(self) -> bool:
+        """Whether it needs every frame, and not only those that add ground."""
+        out = self._outputs
+        return any(map(is_wanted, (out.detections, out.overlay, out.overlay_jpeg)))
+
+    @property
+    def location(self) -> str:
+        faults = (p.text for p in self._pipeline.problems.current if p.level == "fault")
+        if fault := next(faults, ""):
+            return f"in pixels only: {fault}"
+        return "located" if self._last else "no frame yet"
+
+    @property
+    def warning(self) -> str:
+        """Going without calibration is a choice, unless there is a survey to make."""
+        problems = (p for p in self._pipeline.problems.current if p.level != "note")
+        notable = (p.text for p in problems if self.settings.survey_dir or p.kind != "uncalibrated")
+        return next(notable, "")
+
+    def map_needs(self, message: Any) -> bool:
+        """Ask once for each frame. Its pose may still be on its way, so the speed decides."""
+        return self.is_wanted and self._pipeline.wants(self._camera, stamp_ns(message), None)
+
+    def receive(self, message: Any, seen: Segmentation, arrived_s: float, *, for_map: bool) -> None:
+        if for_map or (self.shows_frames and self.worker.backlog < QUEUE_FRAMES // 2):
+            self.worker.put(_Job(message.header, seen, arrived_s, for_map))
+
+    def new_survey(self) -> tuple[Path | None, Path | None]:
+        """Return the folder of the survey that this closes, and that of the next."""
+        with self._lock:
+            closed = self._start_over()
+            return closed, self._map.folder
 
     def close(self) -> None:
         """Finish the open cracks and the survey."""
         self.worker.stop(drain=True)
-        self.poses.close()
-        self._end_drive()
+        self._poses.close()
+        try:
+            self._end_survey()
+        finally:
+            self._map.close()
 
-    def _on_fix(self, fix: Any) -> None:
-        self._inspector.gnss.receive(fix)
+    def _end_survey(self) -> Path | None:
+        self._publish(self._pipeline.finish())
+        return self._map.end()
 
-    def _start_drive(self) -> None:
-        inspector = Inspector(self.settings, self._ids, photos=bool(self.settings.survey_dir))
-        self._map = MapOutput(inspector, self.settings, self._outputs.markers)
-        self._inspector = inspector
-
-    def _end_drive(self) -> None:
-        self._publish(self._inspector.finish_all())
-        self._map.close()
+    def _start_over(self) -> Path | None:
+        closed = self._end_survey()
+        self._pipeline, self._replay = Pipeline(self.settings, self._ids), ReplayWatch()
+        self._map.start(self._pipeline)
+        return closed
 
     def _inspect(self, job: _Job) -> None:
-        at_ns = stamp_ns(job)
-        if self._last and 0 < at_ns < stamp_ns(self._last) - JUMP_BACK_NS:
-            self._start_over()
-        self._last = job
-        deadline_s = job.arrived_s + self.settings.pose_wait_s
-        view = self.poses.view_at(job.header.frame_id, at_ns, size_wh(job.seen.image), deadline_s)
-        if view:
-            self._map.ground_z_m = float(view.world_from_base[2, 3] + view.ground_z_m)
-        self._inspector.gnss.catch_up(at_ns, self.poses.locator.base_pose)
-        self._publish(self._inspector.observe(job.seen, view))
-        if is_wanted(detections := self._outputs.detections):
-            detections.publish(
-                messages.detections_message(job.header, self._inspector.cracks_in_view)
-            )
-        # When drawing cannot keep up, the tracker needs the time more.
-        if time.monotonic() < deadline_s + STALE_OVERLAY_S or not self.worker.backlog:
-            self._publish_overlays(job)
-        if self._map.survey and not self._map.survey.about:
-            self._map.survey.about = self._describe(at_ns)
-        self._map.share_if_due()
-
-    def _start_over(self) -> None:
-        logger.info("time jumped back: starting a new drive")
-        self.poses.forget_poses()
-        try:
-            self._end_drive()
-        finally:
-            self._last = None
-            self._start_drive()
+        wait_s = self.settings.pose_wait_s if job.for_map else -float("inf")
+        shot = self._poses.shot(job.header, job.arrived_s, wait_s)
+        with self._lock:
+            if self._replay.has_begun_again(shot, job.seen):
+                logger.info("the recording has begun again: starting a new survey")
+                self._start_over()
+                self._replay.has_begun_again(shot, job.seen)
+            self._last, pipeline = job, self._pipeline
+            pipeline.describe(self._camera, shot.stamp_ns, self._segmenter())
+            self._publish(pipeline.take(shot, job.seen, wanted=job.for_map))
+            self._show(job)
+            if shot.world_from_base is not None:
+                self._map.ground_z_m = float(shot.world_from_base[2, 3] + shot.ground_z_m)
+            self._map.share_if_due()
 
     def _publish(self, events: list[Event]) -> None:
         for event in events:
             assert self._last
             self.appeared += event.kind == "appeared"
-            at = stamp_ns(self._last), self._last.header.frame_id, self.settings.world_frame
+            at = stamp_ns(self._last), self._last.header.frame_id, self._pipeline.facts.world_frame
             self._outputs.events.publish(String(data=event.to_json(*at)))
 
-    def _publish_overlays(self, job: _Job) -> None:
-        raw, jpeg, settings = self._outputs.overlay, self._outputs.overlay_jpeg, self.settings
-        if not (is_wanted(raw) or is_wanted(jpeg)):
+    def _show(self, job: _Job) -> None:
+        out, settings = self._outputs, self.settings
+        cracks = self._pipeline.cracks_in_view(self._camera)
+        if is_wanted(out.detections):
+            out.detections.publish(messages.detections_message(job.header, cracks))
+        # When drawing cannot keep up, the map needs the time more.
+        is_stale = time.monotonic() > job.arrived_s + settings.pose_wait_s + STALE_OVERLAY_S
+        raw, jpeg = out.overlay, out.overlay_jpeg
+        if (is_stale and self.worker.backlog) or not (is_wanted(raw) or is_wanted(jpeg)):
             return
-        overlay = draw_overlay(job.seen, settings, self._inspector.cracks_in_view)
+        overlay = draw_overlay(job.seen, settings, cracks)
         if is_wanted(raw):
             raw.publish(messages.image_message(job.header, overlay))
         if is_wanted(jpeg):
             jpeg.publish(messages.jpeg_message(job.header, overlay, settings.overlay_jpeg_quality))
 
     def _idle(self) -> None:
-        if self._last and time.monotonic() - self._last.arrived_s > self.settings.camera_timeout_s:
-            self._publish(self._inspector.finish_all())
-        self._map.share_if_due()
+        with self._lock:
+            last = self._last
+            if last and time.monotonic() - last.arrived_s > self.settings.camera_timeout_s:
+                self._publish(self._pipeline.finish())
+            self._map.share_if_due()

@@ -1,13 +1,16 @@
-"""The crack map as rviz markers."""
+"""The crack map for rviz: markers, and an occupancy grid."""
 
-from itertools import pairwise
+import array
+from itertools import chain, pairwise
 from typing import Any
 
 from geometry_msgs.msg import Point
+from nav_msgs.msg import OccupancyGrid
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from crack_seg_ros.survey.ledger import Entry
+from crack_seg_ros.mapping.ground_map import TILE_CELLS, GroundMap
+from crack_seg_ros.mapping.overview import SQUARES_A_TILE
 from crack_seg_ros.survey.record import CrackRecord
 
 MAX_CRACKS = 500  # Each message repeats the whole map, for those who join late.
@@ -18,29 +21,30 @@ MIN_LINE_WIDTH_M = 0.01
 class MapMarkers:
     """Holds the latest cracks. Their markers are built when first asked for."""
 
-    def __init__(self, world_frame: str) -> None:
-        self._world_frame = world_frame
+    def __init__(self) -> None:
+        self.revision = 0
         self._records: dict[int, tuple[CrackRecord, float]] = {}
         self._markers: dict[int, list[Any]] = {}
 
-    def update(self, changes: dict[int, Entry | None], ground_z_m: float) -> None:
-        """Take what `Inspector.take_changes` returned."""
-        for crack_id, entry in changes.items():
+    def update(self, changes: dict[int, CrackRecord | None], ground_z_m: float) -> None:
+        self.revision += bool(changes)
+        for crack_id, record in changes.items():
             self._records.pop(crack_id, None)
             self._markers.pop(crack_id, None)
-            if entry and entry.record and entry.record.centre_lines_m:
-                self._records[crack_id] = entry.record, ground_z_m
+            if record and record.centre_lines_m:
+                self._records[crack_id] = record, ground_z_m
         for crack_id in list(self._records)[:-MAX_CRACKS]:
             del self._records[crack_id]
             self._markers.pop(crack_id, None)
 
-    def message(self) -> Any:
+    def message(self, world_frame: str) -> Any:
         """Return the whole map, replacing whatever was shown."""
         for crack_id in self._records.keys() - self._markers.keys():
             self._markers[crack_id] = self._build(*self._records[crack_id])
-        wipe = Marker(action=Marker.DELETEALL)
-        wipe.header.frame_id = self._world_frame
-        return MarkerArray(markers=[wipe, *(m for pair in self._markers.values() for m in pair)])
+        markers = [Marker(action=Marker.DELETEALL), *chain(*self._markers.values())]
+        for marker in markers:
+            marker.header.frame_id = world_frame
+        return MarkerArray(markers=markers)
 
     def _build(self, record: CrackRecord, z_m: float) -> list[Any]:
         red, green, blue = CLASS_RGB[record.width_class or "low"]
@@ -53,5 +57,18 @@ class MapMarkers:
         label = Marker(ns="labels", id=record.id, type=Marker.TEXT_VIEW_FACING, color=colour)
         label.text, label.scale.z = f"#{record.id}\n{record.mean_width_mm}mm", 0.05
         label.pose.position = Point(x=record.x_m, y=record.y_m, z=z_m + 0.08)
-        lines.header.frame_id = label.header.frame_id = self._world_frame
         return [lines, label]
+
+
+def grid_message(ground: GroundMap, world_frame: str, z_m: float) -> Any:
+    """Return the map's overview around the robot."""
+    (left, top), squares = ground.overview.latest()
+    grid, tile_m = (
+        OccupancyGrid(data=array.array("b", squares.tobytes())),
+        TILE_CELLS * ground.cell_m,
+    )
+    grid.header.frame_id = world_frame
+    grid.info.height, grid.info.width = squares.shape
+    grid.info.resolution = tile_m / SQUARES_A_TILE
+    grid.info.origin.position = Point(x=left * tile_m, y=top * tile_m, z=z_m)
+    return grid

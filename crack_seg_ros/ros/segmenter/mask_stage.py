@@ -43,8 +43,12 @@ class MaskStage:
 
     @property
     def is_wanted(self) -> bool:
+        return self._has_listeners or self._next_stage.is_wanted
+
+    @property
+    def _has_listeners(self) -> bool:
         topics = self._outputs.mask, self._outputs.probability, *self._outputs.regions.values()
-        return any(map(is_wanted, topics)) or self._next_stage.is_wanted
+        return any(map(is_wanted, topics))
 
     def receive(self, message: Any) -> None:
         """Take a camera's message, in place of any that is still waiting."""
@@ -57,6 +61,9 @@ class MaskStage:
     def _segment(self, job: tuple[Any, float]) -> None:
         (message, arrived_s), started_s = job, time.monotonic()
         segmenter, outputs = self.segmenter, self._outputs
+        for_map = self._next_stage.map_needs(message)
+        if not (for_map or self._has_listeners or self._next_stage.shows_frames):
+            return
         try:
             seen = segmenter.segment(decode_message(message))
         except BadFrameError as error:
@@ -73,7 +80,7 @@ class MaskStage:
         self.segmented += 1
         age_ms = (self._now_ns() - stamp_ns(message)) / 1e6
         self.times_ms.append((1e3 * (time.monotonic() - arrived_s), age_ms))
-        self._next_stage.receive(message, seen, arrived_s)
+        self._next_stage.receive(message, seen, arrived_s, for_map=for_map)
         self.worker.pause(lambda: started_s + self._period_s - time.monotonic())
 
     @property

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from std_srvs.srv import Trigger
 
 from crack_seg_ros.inference.segmenter import Segmenter
 from crack_seg_ros.ros import parameters, runner
@@ -33,6 +34,7 @@ class SegmenterNode(LifecycleNode):  # type: ignore[misc]
         self._active: ActiveSegmenter | None = None
         self._crack_ids = itertools.count(1)
         self._failure = ""
+        self.create_service(Trigger, "~/new_survey", self._new_survey)
         if self._settings.autostart:
             for trigger in (self.trigger_configure, self.trigger_activate):
                 if trigger() != TransitionCallbackReturn.SUCCESS:
@@ -66,6 +68,18 @@ class SegmenterNode(LifecycleNode):  # type: ignore[misc]
         if self._active:
             return self._active.health()
         return Health(errors=[self._failure], warnings=["not active"])
+
+    def _new_survey(self, _request: Any, response: Any) -> Any:
+        try:
+            if not self._active:
+                raise CrackSegError("the node is not active")
+            closed, started = self._active.cracks.new_survey()
+            folders = f"closed the survey in {closed}; the next is in {started}"
+            response.message = folders if closed else "began a new map; survey_dir is not set"
+            response.success = True
+        except Exception as error:
+            response.message = explain(error)
+        return response
 
     def _transition(self, step: Callable[[], None]) -> Any:
         """rclpy would swallow the error, and leave the user with no reason."""

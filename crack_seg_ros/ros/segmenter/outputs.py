@@ -5,6 +5,7 @@ import logging
 import time
 from typing import Any
 
+from nav_msgs.msg import OccupancyGrid
 from rclpy.publisher import Publisher
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import String
@@ -44,6 +45,7 @@ class Outputs:
         self.overlay_jpeg = self._create(CompressedImage, "overlay/compressed", qos.PER_FRAME)
         self.events = self._create(String, "events", qos.EVENTS)
         self.markers = self._create(MarkerArray, "markers", qos.LATCHED)
+        self.map = self._create(OccupancyGrid, "map", qos.LATCHED)
         self.model = self._create(String, "model", qos.LATCHED)
         self.detections: Any = None
         if vision_msgs:

@@ -17,11 +17,13 @@ class Renderer:
     def __init__(self, road: Road, camera: Camera, base_from_camera: Matrix) -> None:
         self._road = road
         width, height = camera.size_wh
-        view = View(camera, camera.size_wh, np.eye(4), base_from_camera)
+        view = View(camera, base_from_camera)
         pixels = np.mgrid[:height, :width][::-1].reshape(2, -1).T
-        ground_m = np.nan_to_num(view.to_world(pixels), nan=FAR_AWAY_M)
+        ground_m = np.nan_to_num(view.to_ground((pixels + 0.5) / camera.size_wh), nan=FAR_AWAY_M)
         self._ground_m = ground_m.reshape(height, width, 2).astype(np.float32)
-        self._outline_m = view.outline_m
+        self._outline_m = cv2.convexHull(ground_m[ground_m[:, 0] < FAR_AWAY_M].astype(np.float32))[
+            :, 0
+        ]
         self._rng = np.random.default_rng(0)
         self._noise = self._rng.integers(NOISE_LEVELS, size=(2 * height, width, 3), dtype=np.uint8)
         self._strips, self._window = range(0), np.empty(0)

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from crack_seg_ros.pictures.images import Pixels
-from crack_seg_ros.support.geometry import Array, Points, unit_normals
+from crack_seg_ros.support.geometry import Array, Points
 
 STEP_PX = 0.5
 SHOULDER_PX = 5  # The road beside the crack, whose brightness is the reference.
@@ -19,10 +19,9 @@ ROWS_A_REMAP = 30_000  # OpenCV's limit is 32,767.
 
 
 def widths_px(
-    image: Pixels, mask: Pixels, starts: Points, ends: Points, typical_px: float
+    image: Pixels, mask: Pixels, points: Points, normals: Points, typical_px: float
 ) -> Array:
-    """Return the width across the middle of each piece of centre line. They are in line order."""
-    points, normals = (starts + ends) / 2, unit_normals(ends - starts)
+    """Return the width at points of a centre line, in line order, along unit `normals`."""
     half_steps = round(min(1.5 * typical_px + 2 * SHOULDER_PX, MAX_REACH_PX) / STEP_PX)
     offsets_px = np.arange(-half_steps, half_steps + 1) * STEP_PX
     places = (points[:, None] + offsets_px[:, None] * normals[:, None]).astype(np.float32)

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import itertools
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,21 +9,28 @@ from typing import Any
 
 import numpy as np
 
-from crack_seg_ros.ground.earth import to_lon_lat
 from crack_seg_ros.support.files import write_atomically
 from crack_seg_ros.survey.classes import TYPES, WIDTH_CLASSES
 from crack_seg_ros.survey.record import CrackRecord
-from crack_seg_ros.survey.route import SECTION_M
-from crack_seg_ros.survey.store import Survey
+from crack_seg_ros.survey.survey import Survey
 
 Row = dict[str, Any]
 
 CRACK_COLUMNS = (
     *("id", "type", "length_m", "mean_width_mm", "max_width_mm", "width_resolved", "width_class"),
     *("confidence", "x_m", "y_m", "latitude", "longitude", "length_px", "mean_width_px"),
+    *("area_m2", "position_error_m"),
 )
 LENGTH_COLUMNS = tuple(f"{name}_m" for name in ("length", *TYPES, *WIDTH_CLASSES))
-SECTION_COLUMNS = ("section", "start_m", "end_m", "area_m2", *LENGTH_COLUMNS, "density_m_per_m2")
+SECTION_COLUMNS = (
+    "section",
+    "start_m",
+    "end_m",
+    "area_m2",
+    *LENGTH_COLUMNS,
+    "density_m_per_m2",
+    "unjudged_m2",
+)
 
 
 def crack_features(survey: Survey) -> list[Row]:
@@ -40,15 +46,10 @@ def crack_features(survey: Survey) -> list[Row]:
 
 
 def _place_on_earth(crack: CrackRecord, survey: Survey, row: Row) -> Row | None:
-    """Return the geometry, and refine the row's position with the fixes that came after it."""
-    lines = crack.centre_lines_m or []
-    points_m = np.array([[crack.x_m, crack.y_m], *itertools.chain(*lines)])
-    if crack.located and (placed := to_lon_lat(points_m, survey.fixes)):
-        lon_lat, north_known = placed[0].round(8), placed[1]
-        row["longitude"], row["latitude"] = lon_lat[0].tolist()
-        if north_known and lines:
-            parts = np.split(lon_lat[1:], np.cumsum([len(line) for line in lines[:-1]], dtype=int))
-            return {"type": "MultiLineString", "coordinates": [part.tolist() for part in parts]}
+    placed = [survey.earth.place(np.array(line)) for line in crack.centre_lines_m or ()]
+    if placed and all(line.north_known.all() for line in placed):
+        lines = [line.lon_lat.round(8).tolist() for line in placed]
+        return {"type": "MultiLineString", "coordinates": lines}
     if row["latitude"] is None:
         return None
     return {"type": "Point", "coordinates": [row["longitude"], row["latitude"]]}
@@ -56,24 +57,26 @@ def _place_on_earth(crack: CrackRecord, survey: Survey, row: Row) -> Row | None:
 
 def section_rows(survey: Survey) -> list[Row]:
     """Return, for each section, the area seen and the crack length by type and width class."""
-    lengths_m = {number: dict.fromkeys(LENGTH_COLUMNS, 0.0) for number in survey.sections}
-    for crack in survey.cracks:
-        for number, length_m in survey.length_m_by_section[crack.id].items():
-            for name in ("length", crack.type, crack.width_class):
-                lengths_m[number][f"{name}_m"] += length_m
-    return [
-        {
-            "section": number + 1,
-            "start_m": number * SECTION_M,
-            "end_m": (number + 1) * SECTION_M,
-            "area_m2": round(section.ground.area, 3),
-            **{name: round(value, 3) for name, value in lengths_m[number].items()},
-            "density_m_per_m2": round(lengths_m[number]["length_m"] / area_m2, 4)
-            if (area_m2 := section.ground.area)
-            else None,
-        }
-        for number, section in survey.sections.items()
-    ]
+    cracks, rows = {crack.id: crack for crack in survey.cracks}, []
+    for section in survey.sections:
+        lengths_m = dict.fromkeys(LENGTH_COLUMNS, 0.0)
+        for share in section.shares:
+            stretch = cracks[share.crack_id].stretches[share.stretch]
+            for name in ("length", stretch.type, stretch.width_class):
+                lengths_m[f"{name}_m"] += share.length_m
+        area_m2 = section.area_m2
+        rows.append(
+            {
+                "section": section.number,
+                "start_m": section.start_m,
+                "end_m": section.end_m,
+                "area_m2": round(area_m2, 3),
+                **{name: round(value, 3) for name, value in lengths_m.items()},
+                "density_m_per_m2": round(lengths_m["length_m"] / area_m2, 4) if area_m2 else None,
+                "unjudged_m2": round(section.gaps_m2, 3),
+            }
+        )
+    return rows
 
 
 def write_tables(survey: Survey, folder: Path) -> None:

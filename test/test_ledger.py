@@ -9,11 +9,14 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from crack_seg_ros.ground.camera import Camera, mounted
+from crack_seg_ros.ground.locator import Shot
+from crack_seg_ros.ground.problems import Problem
 from crack_seg_ros.ground.view import View
 from crack_seg_ros.pictures.painting import smooth_noise
+from crack_seg_ros.pipeline import Pipeline, PipelineSettings
 from crack_seg_ros.support.geometry import planar
-from crack_seg_ros.survey.inspector import Inspector, InspectorSettings
-from crack_seg_ros.survey.writer import SurveyWriter, claim_next
+from crack_seg_ros.survey.survey import Survey
+from crack_seg_ros.survey.writer import claim_next
 from helpers import as_seen, parse_event
 
 SIZE = (240, 180)
@@ -23,10 +26,11 @@ CAMERA = Camera(SIZE, np.array([[200, 0, 120], [0, 200, 90], [0, 0, 1.0]]), np.z
 @settings(max_examples=12)
 @given(st.integers(0, 10**6), st.sampled_from([90, 45, 20]), st.sampled_from([0, 0.1, 0.5, 1]))
 def test_every_crack_has_exactly_one_pair_of_events(seed, pitch_deg, loss_of_pose):
-    rng, inspector = np.random.default_rng(seed), Inspector(InspectorSettings(), photos=True)
+    rng, pipeline = np.random.default_rng(seed), Pipeline(PipelineSettings())
+    view = View(CAMERA, mounted(0, 0, 0.4, pitch_deg, 0))
     field, pose, events, located = smooth_noise(rng, SIZE, 45), np.eye(4), [], True
     with tempfile.TemporaryDirectory() as folder:
-        writer = SurveyWriter(claim_next(Path(folder)), inspector)
+        pipeline.store_in(claim_next(Path(folder)))
         for number in range(45):
             field = np.roll(field, rng.integers(-3, 9), axis=0)
             noise = smooth_noise(rng, SIZE, 30)
@@ -39,13 +43,16 @@ def test_every_crack_has_exactly_one_pair_of_events(seed, pitch_deg, loss_of_pos
                 rng.normal(0, 0.05),
             )
             located = rng.random() >= loss_of_pose if number % 4 == 0 else located
-            view = View(CAMERA, SIZE, pose, mounted(0, 0, 0.4, pitch_deg, 0))
-            events += inspector.observe(as_seen(255 * mask), view if located else None)
-            events += inspector.finish_all() if rng.random() < 0.03 else []
+            answer = view if located else Problem("mount", "unknown", "fault")
+            posed = pose if rng.random() > loss_of_pose / 2 else None
+            shot = Shot("camera", 10**8 * (number + 1), lambda _, answer=answer: answer, posed)
+            events += pipeline.take(shot, as_seen(255 * mask), wanted=rng.random() < 0.9)
+            events += pipeline.finish() if rng.random() < 0.03 else []
             if rng.random() < 0.1:
-                writer.note(inspector.take_changes())
-        events += inspector.finish_all()
-        survey = writer.close(inspector.take_changes())
+                pipeline.save()
+        events += pipeline.finish()
+        pipeline.save()
+        survey = Survey(pipeline.store)
     kinds = defaultdict(list)
     for event in events:
         kinds[parse_event(event.to_json(0, "camera", "odom"))["crack_id"]].append(event.kind)

@@ -9,10 +9,10 @@ from string import Template
 
 import numpy as np
 
+from crack_seg_ros.reports.tables import Row, crack_features, section_rows
 from crack_seg_ros.support.files import write_atomically
 from crack_seg_ros.survey.record import Lines
-from crack_seg_ros.survey.store import Survey
-from crack_seg_ros.survey.tables import Row, crack_features, section_rows
+from crack_seg_ros.survey.survey import Survey
 
 CRACK_HEADINGS = {
     "id": "Id",
@@ -41,7 +41,7 @@ SECTION_HEADINGS = {
 }
 
 
-def write_report(survey: Survey, photos: dict[int, bytes], folder: Path) -> None:
+def write_report(survey: Survey, folder: Path) -> None:
     """Write the page atomically."""
     sections = section_rows(survey)
     totals = {"Cracks": str(len(survey.cracks))}
@@ -51,13 +51,20 @@ def write_report(survey: Survey, photos: dict[int, bytes], folder: Path) -> None
     template = resources.files(__package__).joinpath("report.html").read_text("utf-8")
     page = Template(template).substitute(
         totals=_definitions(totals),
-        about=_definitions(survey.about),
+        about=_definitions(survey.facts.about | _caveats(survey)),
         located="" if sections else "hidden",
         map=_map(survey),
-        cracks=_crack_table(survey, photos),
+        cracks=_crack_table(survey),
         sections=_table(SECTION_HEADINGS.values(), (_row(r, SECTION_HEADINGS) for r in sections)),
     )
     write_atomically(folder / "report.html", page.encode(errors="replace"))
+
+
+def _caveats(survey: Survey) -> dict[str, str]:
+    caveats = {"Width classes": survey.facts.width_scheme.upper()}
+    if not survey.facts.is_complete:
+        caveats["Incomplete"] = "the survey is still being made, or was interrupted"
+    return caveats | {f"Problem: {problem.kind}": problem.text for problem in survey.problems}
 
 
 def _definitions(values: dict[str, str]) -> str:
@@ -76,7 +83,7 @@ def _row(row: Row, columns: Iterable[str], extra: str = "", attributes: str = ""
     return f"<tr{attributes}>{cells}{extra}</tr>\n"
 
 
-def _crack_table(survey: Survey, photos: dict[int, bytes]) -> str:
+def _crack_table(survey: Survey) -> str:
     rows = [feature["properties"] for feature in crack_features(survey)]
     if not rows:
         return "<p>No cracks were found.</p>"
@@ -88,21 +95,21 @@ def _crack_table(survey: Survey, photos: dict[int, bytes]) -> str:
     columns = [name for name in CRACK_HEADINGS if any(row[name] is not None for row in rows)]
     return _table(
         [*(CRACK_HEADINGS[name] for name in columns), "Photograph"],
-        (_row(r, columns, _photo(r["id"], photos), f' data-crack="{r["id"]:d}"') for r in rows),
+        (_row(r, columns, _photo(r["id"], survey), f' data-crack="{r["id"]:d}"') for r in rows),
     )
 
 
-def _photo(crack_id: int, photos: dict[int, bytes]) -> str:
-    if crack_id not in photos:
+def _photo(crack_id: int, survey: Survey) -> str:
+    if not (photo := survey.photo(crack_id)):
         return "<td></td>"
-    source = "data:image/jpeg;base64," + base64.b64encode(photos[crack_id]).decode()
+    source = "data:image/jpeg;base64," + base64.b64encode(photo.jpeg).decode()
     return f'<td><img loading="lazy" alt="Crack {crack_id:d}" src="{source}"></td>'
 
 
 def _map(survey: Survey) -> str:
     """Return SVG paths in metres, from the route's start: SVG has only single precision."""
-    sections = survey.sections.values()
-    route = [point for section in sections for point in section.route_m]
+    sections = survey.sections
+    route = [[station.x_m, station.y_m] for station in survey.route]
     if not route:
         return ""
 

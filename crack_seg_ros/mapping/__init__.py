@@ -1,0 +1,1 @@
+"""The tiled picture of the ground: choosing views, registering them, and painting."""

@@ -1,0 +1,180 @@
+"""Finding the same ground in two pictures of it, both seen from above."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from crack_seg_ros.ground.view import View
+from crack_seg_ros.pictures.images import Pixels, size_wh
+from crack_seg_ros.support.geometry import Array, Planar, Points, moved, norms, on_plane
+
+WINDOW_PX = 15
+PROBES = 48
+MIN_PROBES = 6
+MIN_OVERLAP = 0.03
+MAX_MISMATCH = 0.85
+"""Of a window's own contrast. Unrelated ground differs by 1.2 at best."""
+MIN_CONTRAST = 8
+FLAT = 128
+NOISE_LEVELS = 1.0
+SUBPIXEL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03)
+
+
+@dataclass(frozen=True, eq=False)
+class Texture:
+    """The grain of some ground, at even contrast, so that light and shadow do not count."""
+
+    grain: Pixels
+    valid: Pixels
+    ground_from_px: Planar
+
+    @classmethod
+    def of(cls, grey: Pixels, valid: Pixels, ground_from_px: Planar) -> "Texture":
+        smooth = cv2.GaussianBlur(grey.astype(np.float32), (3, 3), 0.7)
+        detail = smooth - cv2.blur(smooth, (7, 7))
+        contrast = cv2.blur(abs(detail), (9, 9)) + NOISE_LEVELS
+        valid = cv2.erode(valid, np.ones((5, 5), np.uint8))
+        grain = np.where(valid, (FLAT + 45 * detail / contrast).clip(0, 255), FLAT)
+        return cls(grain.astype(np.uint8), valid, ground_from_px)
+
+    @classmethod
+    def seen_in(cls, view: View, grey: Pixels, hidden: Pixels) -> "Texture":
+        """Return that of a frame, in the robot's frame."""
+        scale = min(1.0, 1.3 * view.pixel_m(size_wh(grey)) / view.base_from_grid[0, 0])
+        small = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        clear = cv2.bitwise_not(sampled(hidden, view.grid_shares))
+        return cls.of(
+            sampled(small, view.grid_shares), view.grid_in_view & clear, view.base_from_grid
+        )
+
+    @cached_property
+    def contrast(self) -> Pixels:
+        return cv2.blur(cv2.absdiff(self.grain, np.full_like(self.grain, FLAT)), (WINDOW_PX,) * 2)
+
+    @cached_property
+    def is_featureless(self) -> bool:
+        return bool(cv2.mean(self.contrast, self.valid)[0] < MIN_CONTRAST)
+
+
+def sampled(image: Pixels, shares: Array, how: int = cv2.INTER_LINEAR) -> Pixels:
+    """Return a picture's values at a raster of places, which are shares of its size."""
+    width, height = size_wh(image)
+    places_px = cv2.transform(shares, np.array([[width, 0, -0.5], [0, height, -0.5]]))
+    return cv2.remap(image, places_px, None, how, borderMode=cv2.BORDER_REPLICATE)
+
+
+@dataclass(frozen=True)
+class Match:
+    """The same spots, on the ground of the reference and on that of the new texture."""
+
+    before_m: Points
+    now_m: Points
+    share: float
+    """Of the spots tried."""
+
+
+def match(before: Texture, now: Texture, before_from_now: Planar, min_share: float) -> Match | None:
+    """Look for `now` where the guess has it, then at any shift from there."""
+    before_from_px = np.linalg.inv(before.ground_from_px) @ before_from_now @ now.ground_from_px
+    found = _follow(before, now, before_from_px)
+    if not found or found.share < 0.8:
+        shift = _best_shift(_warped(before.grain, before_from_px, now, FLAT), now.grain)
+        shifted = _follow(before, now, before_from_px @ on_plane(*shift))
+        found = max(filter(None, (found, shifted)), key=lambda m: m.share, default=None)
+    return found if found and found.share >= min_share else None
+
+
+def _warped(image: Pixels, before_from_px: Planar, now: Texture, outside: int) -> Pixels:
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    size = size_wh(now.grain)
+    return cv2.warpPerspective(image, before_from_px, size, flags=flags, borderValue=(outside,))
+
+
+def _best_shift(before: Pixels, now: Pixels) -> tuple[float, float]:
+    """Plain correlation: phase correlation would favour sensor noise, which never moves."""
+    width, height = size = [cv2.getOptimalDFTSize(side * 3 // 2) for side in size_wh(now)]
+    spectra = []
+    for grain in (before, now):
+        padded = np.zeros((height, width), np.float32)
+        padded[: len(grain), : grain.shape[1]] = grain - np.float32(FLAT)
+        spectra.append(cv2.dft(padded))
+    product = cv2.mulSpectrums(spectra[0], spectra[1], 0, conjB=True)
+    peak = cv2.minMaxLoc(cv2.idft(product, flags=cv2.DFT_REAL_OUTPUT))[3]
+    x, y = (np.array(peak) + np.array(size) // 2) % size - np.array(size) // 2
+    return x, y
+
+
+def _follow(before: Texture, now: Texture, before_from_px: Planar) -> Match | None:
+    shared = (_warped(before.valid, before_from_px, now, 0) & now.valid) == 255
+    inner = cv2.erode(shared.view(np.uint8), np.ones((9, 9), np.uint8), borderValue=(0,))
+    if (area_px := cv2.countNonZero(inner)) < MIN_OVERLAP * inner.size:
+        return None
+    spacing = max(6, round(np.sqrt(area_px / PROBES)))
+    rows, columns = np.array(np.nonzero(inner[2::spacing, 2::spacing])) * spacing + 2
+    if len(rows) < MIN_PROBES:
+        return None
+    starts = np.column_stack([columns, rows]).astype(np.float32)
+    ends, followed, mismatch = cv2.calcOpticalFlowPyrLK(
+        *(now.grain, _warped(before.grain, before_from_px, now, FLAT), starts, starts.copy()),
+        winSize=(WINDOW_PX, WINDOW_PX),
+        maxLevel=1,
+        criteria=SUBPIXEL,
+    )
+    contrast = now.contrast[rows, columns]
+    good = (followed.ravel() > 0) & (contrast >= MIN_CONTRAST)
+    good &= mismatch.ravel() < MAX_MISMATCH * contrast
+    if good.sum() < MIN_PROBES:
+        return None
+    starts, ends = starts[good], ends[good]
+    affine, agreeing = cv2.estimateAffine2D(starts, ends, ransacReprojThreshold=1.5, maxIters=60)
+    if affine is None or (agree := agreeing.ravel() > 0).sum() < MIN_PROBES:
+        return None
+    before_m = moved(before.ground_from_px @ before_from_px, ends[agree])
+    return Match(before_m, moved(now.ground_from_px, starts[agree]), agree.sum() / len(rows))
+
+
+NOD_RAD = 0.02
+
+
+def level(found: Match, before: View, now: View) -> Planar:
+    """Return what undoes the new view's nod and roll, which are solved for both views at once.
+
+    Taking the earlier view's tilt as known would let errors grow from each view to the next.
+    """
+    noise_m = 0.25 * now.base_from_grid[0, 0]
+    before_z, now_z = found.before_m @ (1, 1j), found.now_m @ (1, 1j)
+    before_z, now_z = before_z - before_z.mean(), now_z - now_z.mean()
+    turn = np.exp(1j * np.angle(np.vdot(now_z, before_z)))
+    ones = np.ones_like(now_z)
+    effects = np.column_stack(
+        [
+            turn * _tilt_effects(found.now_m, now),
+            -_tilt_effects(found.before_m, before),
+            *(ones, 1j * ones, 1j * turn * now_z),
+        ]
+    )
+    prior = np.diag([(noise_m / NOD_RAD) ** 2] * 4 + [0] * 3)
+    normal, misses = (effects.conj().T @ effects).real + prior, before_z - turn * now_z
+    about_y, about_x = np.linalg.solve(normal, (effects.conj().T @ misses).real)[:2]
+    x_m, y_m, height_m = now.base_from_camera[:3, 3]
+    tilt = np.array(
+        [[1, 0, about_y * height_m], [0, 1, about_x * height_m], [-about_y, -about_x, height_m]]
+    )
+    tilt[2] /= height_m
+    return np.asarray(on_plane(x_m, y_m) @ tilt @ on_plane(-x_m, -y_m))
+
+
+def _tilt_effects(points_m: Points, view: View) -> Array:
+    """Return how far each spot moves for a radian of tilt about the camera, on either axis."""
+    height_m = view.base_from_camera[2, 3]
+    spots = (points_m - view.base_from_camera[:2, 3]) @ (1, 1j)
+    return np.column_stack(
+        [height_m + spots * spots.real / height_m, 1j * height_m + spots * spots.imag / height_m]
+    )
+
+
+def gap_m(first: Planar, second: Planar, view: View) -> float:
+    """Return how far two poses set the same view apart, on average."""
+    return float(norms(moved(first, view.outline_m) - moved(second, view.outline_m)).mean())

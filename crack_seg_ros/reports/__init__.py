@@ -1,0 +1,1 @@
+"""A stored survey as tables, GIS files and a page."""
