@@ -16,13 +16,16 @@ sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 
 import openvino  # noqa: E402
 
+# One for good. With AMX, each installs a stack for signals and restores the previous one when it
+# goes; after swapping models that one is freed, and Ctrl-C ends in a segmentation fault.
+CORE = openvino.Core()
+
 
 class OpenVinoRuntime:
     """Runs the graph stored in the weights file, in bfloat16 where the CPU has it."""
 
     def __init__(self, weights: Weights, threads: int) -> None:
         self._graph, self._layers, self._threads = weights.graph, weights.card.layers, threads
-        self._core = openvino.Core()
         # A compiled model runs one frame at a time, so each concurrent caller gets its own.
         self._idle: deque[Any] = deque()
         try:
@@ -38,7 +41,7 @@ class OpenVinoRuntime:
             "ENABLE_CPU_PINNING": False,
             "CPU_RUNTIME_CACHE_CAPACITY": 500,  # Kernels for a few frame sizes, not for hundreds.
         }
-        return self._core.compile_model(self._core.read_model(self._graph), "CPU", options)
+        return CORE.compile_model(CORE.read_model(self._graph), "CPU", options)
 
     def infer(self, rgb: Pixels) -> Layers:
         try:

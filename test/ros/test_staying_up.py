@@ -96,7 +96,7 @@ def test_no_value_of_a_parameter_ends_or_stalls_the_node(running, road, tmp_path
 def test_it_exits_cleanly_after_swapping_models_under_load(rig, road):
     node, frame = rig.start("crack_segmenter"), image_of(road[:240, :320])
     models = rig.collect(String, "crack/model", qos.LATCHED)
-    for model in shipped_models() * 2:
+    for model in (*shipped_models(), "rha_net_lite", "crack_swift"):  # Off OpenVINO, at last.
         rig.send(frame)
         assert rig.set("model", model).successful
         rig.mask_of(frame)
