@@ -233,5 +233,4 @@ def test_several_cameras_and_all_odometry(tmp_path):
     assert {item.topic for item in bag.items()} == {topic for topic, *_ in rows}
     assert [item.topic for item in bag.items(roles=[Role.ODOMETRY])] == ["/ekf", "/odom"]
     bag = open_recording(path, "right/image")
-    bag.keep_one_topic_a_role()
-    assert [item.topic for item in bag.items()] == ["/right/camera_info", "/right/image", "/odom"]
+    assert list(bag.roles) == ["/right/image", "/right/camera_info", "/odom", "/ekf"]

@@ -3,21 +3,15 @@
 from collections.abc import Callable
 from typing import Any
 
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rosgraph_msgs.msg import Clock as ClockMessage
+
+from crack_seg_ros.ros.polling import Polled, take_waiting
 
 
 def wall_timer(node: Any, period_s: float, callback: Callable[[], None]) -> Any:
     """Return a timer that also runs while simulated time stands still."""
     return node.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
-
-
-class _Unserved(ReentrantCallbackGroup):  # type: ignore[misc]
-    """The executor does not wait for what is in this group."""
-
-    def can_execute(self, _entity: Any) -> bool:
-        return False
 
 
 def _clock_subscriptions(node: Any) -> list[Any]:
@@ -29,13 +23,12 @@ def leave_clock_unread(node: Any) -> None:
     for subscription in _clock_subscriptions(node):
         # In Fast DDS, an unread message would also wake whoever waits for the topic's events.
         for entity in (subscription, *subscription.event_handlers):
-            entity.callback_group = _Unserved()
+            entity.callback_group = Polled()
 
 
 def now(node: Any) -> Any:
     """Return the node's time, after reading the newest message on `/clock` if it follows that."""
     for subscription in _clock_subscriptions(node):
-        with subscription.handle:
-            if taken := subscription.handle.take_message(ClockMessage, False):
-                subscription.callback(taken[0])
+        for message, _ in take_waiting(subscription):
+            subscription.callback(message)
     return node.get_clock().now()

@@ -12,7 +12,6 @@ from collections.abc import Callable
 from typing import Any
 
 from nav_msgs.msg import Odometry
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, NavSatFix
 
@@ -23,6 +22,7 @@ from crack_seg_ros.pictures.encodings import stamp_ns
 from crack_seg_ros.ros import qos
 from crack_seg_ros.ros.camera_input import resolved_topic
 from crack_seg_ros.ros.clock import wall_timer
+from crack_seg_ros.ros.polling import Polled, take_waiting
 from crack_seg_ros.sources.recording import USUAL_TYPES, Role
 
 try:
@@ -40,19 +40,12 @@ POLL_S = 0.005
 logger = logging.getLogger(__name__)
 
 
-class _Polled(ReentrantCallbackGroup):  # type: ignore[misc]
-    """The executor leaves this group's subscriptions alone."""
-
-    def can_execute(self, _entity: Any) -> bool:
-        return False
-
-
 class PoseInput:
     """Feeds a `Locator`, in the order in which frames and messages arrived."""
 
     def __init__(self, node: Any, settings: GroundSettings, image_topic: str) -> None:
         self._node, self._locator = node, Locator(settings, image_topic)
-        self._group, self._lock = _Polled(), threading.Lock()
+        self._group, self._lock = Polled(), threading.Lock()
         self._subscriptions: dict[str, tuple[Role, Any]] = {}
         self._taken: deque[tuple[int, Role, str, Any]] = deque()
         odometry, fixes = (
@@ -103,12 +96,11 @@ class PoseInput:
     def _feed(self, is_enough: Callable[[int], bool]) -> None:
         fresh = []
         for topic, (role, subscription) in self._subscriptions.items():
-            with subscription.handle:
-                while taken := subscription.handle.take_message(subscription.msg_type, False):
-                    arrival_ns = taken[1]["received_timestamp"] or time.time_ns()
-                    # Whenever these came, they hold for the frames before them too.
-                    is_lasting = role in (Role.CAMERA_INFO, Role.TF_STATIC)
-                    fresh.append((0 if is_lasting else arrival_ns, role, topic, taken[0]))
+            for message, facts in take_waiting(subscription):
+                arrival_ns = facts["received_timestamp"] or time.time_ns()
+                # Whenever these came, they hold for the frames before them too.
+                is_lasting = role in (Role.CAMERA_INFO, Role.TF_STATIC)
+                fresh.append((0 if is_lasting else arrival_ns, role, topic, message))
         if fresh:
             self._taken = deque(sorted([*self._taken, *fresh], key=lambda entry: entry[0]))
         while self._taken and not (self._taken[0][0] and is_enough(self._taken[0][0])):

@@ -91,11 +91,6 @@ class Bag:
         if self.image_topic not in self._codecs:
             self.message_types[Role.IMAGE] = self._types[self.image_topic]
 
-    def keep_one_topic_a_role(self) -> None:
-        """Play only the likeliest odometry and fixes, for a listener that cannot choose."""
-        likeliest = {role: topic for topic, role in reversed(self.roles.items())}
-        self.roles = {topic: role for role, topic in likeliest.items()}
-
     def _image_topic(self, name: str) -> str:
         for topic in self._firsts:
             if name.lstrip("/") in (

@@ -104,16 +104,20 @@ def test_a_params_file_applies_under_a_namespace_and_yields_to_arguments(
 ):
     (tmp_path / "p.yaml").write_text(
         f"{section.format(rig.namespace)}:\n"
-        "  ros__parameters: {threshold: 0.25, image_topic: front, model: absent}\n"
+        "  ros__parameters: {threshold: 0.25, image_topic: front, model: absent,\n"
+        "    world_frame: 2027-01-02, survey_dir: }\n"
         "other_node:\n  ros__parameters: {threshold: 0.75}\n"
     )
     rig.open_camera(topic="front")
-    with launched(
-        rig, "robot.launch.py", tmp_path, params_file="p.yaml", model="crack_swift", record="true"
-    ):
+    arguments = {"model": "crack_swift", "record": "true", "fix_topic": "/rtk/fix"}
+    with launched(rig, "robot.launch.py", tmp_path, params_file="p.yaml", **arguments):
         assert rig.mask_of(image_of(road)).any()
         assert parameters(rig, "crack_segmenter", "threshold", "model") == [0.25, "crack_swift"]
-        assert parameters(rig, "crack_recorder", "image_topic") == ["front"]
+        assert parameters(rig, "crack_recorder", "image_topic", "world_frame", "fix_topic") == [
+            "front",
+            "2027-01-02",
+            "/rtk/fix",
+        ]
 
 
 def test_the_shipped_params_file_launches(rig, tmp_path):

@@ -5,8 +5,10 @@ import pytest
 
 pytest.importorskip("rclpy", reason="needs ROS 2")
 
+from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.serialization import deserialize_message
 from rclpy.time import Time
+from rosbags.rosbag2 import Writer
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CompressedImage, Image
 from visualization_msgs.msg import Marker, MarkerArray
@@ -17,7 +19,7 @@ from crack_seg_ros.pictures.images import write_image
 from crack_seg_ros.ros import pose_input, qos
 from crack_seg_ros.ros.harness import wait_until
 from crack_seg_ros.ros.node_benchmark import time_node
-from crack_seg_ros.sources.bag import Bag, serialised, write_bag
+from crack_seg_ros.sources.bag import Bag, serialised, typestore, write_bag
 from crack_seg_ros.sources.simulation import messages
 from crack_seg_ros.support.geometry import rigid
 from helpers import read_csv, write_video
@@ -38,6 +40,34 @@ def test_an_sqlite_bag_plays_with_its_own_stamps_and_a_clock(rig, bag, tmp_path)
     stamps_ns = [item.frame.stamp_ns for item in Bag(bag).items() if item.frame]
     assert list(map(stamp_ns, images)) == stamps_ns
     assert clocks[-1].clock.sec == stamps_ns[-1] // 10**9
+
+
+def test_each_odometry_of_a_bag_keeps_its_name_and_the_likeliest_is_odom(rig, bag, tmp_path):
+    with Writer(tmp_path / "bag", version=8) as writer:
+        frame = next(item for item in Bag(bag).items() if item.frame)
+        rows = [("/front/compressed", frame.message)]
+        for x_m, topic in enumerate(("/visual/pose", "/wheel/odom")):
+            rows.append((topic, messages.odometry(frame.time_ns, rigid((x_m, 0, 0), (0, 0, 0, 1)))))
+        for topic, message in rows:
+            connection = writer.add_connection(topic, message.__msgtype__, typestore=typestore())
+            writer.write(connection, frame.time_ns, serialised(message))
+    rig.collect(CompressedImage, "camera/image_raw/compressed")
+    heard = [rig.collect(Odometry, topic) for topic in ("visual/pose", "wheel/odom", "odom")]
+    rig.start("crack_player", source=tmp_path / "bag", loop=True)
+    wait_until(lambda: all(len(each) > 2 for each in heard), "odometry")
+    assert [{m.pose.pose.position.x for m in each} for each in heard] == [{0}, {1}, {1}]
+
+
+def test_a_viewer_that_opens_after_the_drive_gets_the_map_so_far(rig, bag):
+    rig.start("crack_segmenter", camera_timeout_s=0.5, **MOUNT)
+    rig.wait_for_events()
+    assert rig.start("crack_player", source=bag, rate=2).process.wait(60) == 0
+    wait_until(lambda: len(rig.events) == 4, "both cracks to finish")
+    markers = rig.collect(MarkerArray, "crack/markers", qos.LATCHED)
+    grids = rig.collect(OccupancyGrid, "crack/map", qos.LATCHED)
+    wait_until(lambda: markers and grids, "the map")
+    assert sum(marker.type == Marker.LINE_LIST for marker in markers[-1].markers) == 2
+    assert {-1, 0} < set(grids[-1].data)
 
 
 def test_a_folder_plays_in_natural_order_past_a_bad_file(rig, tmp_path):

@@ -227,7 +227,7 @@ def test_the_reference_and_rviz_name_the_real_topics(running, road):
         "Visualization Manager"
     ]["Displays"]
     shown = [display for display in displays if "crack/" in str(display.get("Topic"))]
-    assert len(shown) == 3
+    assert len(shown) == 4
     for display in shown:
         (offer,) = running.node.get_publishers_info_by_topic(
             f"{running.namespace}/{display['Topic']['Value']}"

@@ -18,6 +18,7 @@ from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
+from std_srvs.srv import Trigger
 
 from crack_seg_ros.inference.weights import shipped_models
 from crack_seg_ros.ros import qos
@@ -55,6 +56,8 @@ def test_every_transition_in_every_state_is_answered_and_the_state_is_true(rig, 
             assert rig.mask_of(image_of(road)).any()
         elif before == "finalized":
             rig.wait_for_status(DiagnosticStatus.WARN, "not active")
+            refusal = rig.call(Trigger, "crack_segmenter/new_survey")
+            assert not refusal.success and refusal.message == "the node is not active"
         if step:
             assert change(rig, step) and state(rig) == LIFECYCLE[before][step]
 
@@ -88,7 +91,7 @@ def test_no_value_of_a_parameter_ends_or_stalls_the_node(running, road, tmp_path
     assert not answer.result.successful
     assert running.set("max_rate_hz", 1e-320).successful
     running.mask_of(image_of(road))
-    running.wait_for_status(DiagnosticStatus.OK, "running")
+    running.wait_for_status(DiagnosticStatus.WARN, "max_rate_hz")
     assert running.set("max_rate_hz", 0).successful
     assert running.mask_of(image_of(road)).any()
 

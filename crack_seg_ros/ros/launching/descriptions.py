@@ -27,7 +27,8 @@ REPLAY_ARGUMENTS = ROBOT_ARGUMENTS | {
     "loop": "true to start again at the end.",
     "use_sim_time": "true to publish /clock and follow it.",
 }
-SHARED_PARAMETERS = ("image_topic", "world_frame", "base_frame", "odom_topic", "fix_topic")
+POSE_TOPICS = ("odom_topic", "fix_topic")
+SHARED_PARAMETERS = ("image_topic", "world_frame", "base_frame", *POSE_TOPICS)
 """The recorder takes these from the segmenter, wherever they were set."""
 
 
@@ -40,7 +41,7 @@ def replay_description() -> Any:
 
 
 def _robot_actions(given: Given) -> list[Any]:
-    segmenter, *others = _nodes(given, given.texts("image_topic", "odom_topic", "fix_topic"))
+    segmenter, *others = _nodes(given, given.texts("image_topic", *POSE_TOPICS))
     return [ending(others, after=segmenter), segmenter, *others]
 
 
@@ -52,7 +53,10 @@ def _replay_actions(given: Given) -> list[Any]:
     if topic := given.texts("image_topic").get("image_topic"):
         parameters["bag_topic"] = topic
     player = given.node("crack_player", parameters)
-    segmenter, *others = _nodes(given, {"image_topic": "camera/image_raw"})
+    # Its odometry and fixes come out inside the namespace.
+    named = given.from_file("crack_segmenter") | given.texts(*POSE_TOPICS)
+    inputs = {name: str(named[name]).lstrip("/") for name in POSE_TOPICS if name in named}
+    segmenter, *others = _nodes(given, inputs | {"image_topic": "camera/image_raw"})
     return [
         ending([player, *others], after=segmenter),
         ending([segmenter, *others], after=player, only_on_failure=True),

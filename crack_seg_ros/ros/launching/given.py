@@ -1,5 +1,6 @@
 """Launch arguments and the parameter file. An argument that is left empty sets nothing."""
 
+import datetime
 import fnmatch
 import os
 import posixpath
@@ -48,7 +49,12 @@ class Given:
                     parameters |= sections[pattern] or {}
         except (OSError, yaml.YAMLError, AttributeError, TypeError, ValueError) as error:
             raise CrackSegError(f"params_file {path} is no ROS parameter file: {error}") from None
-        return parameters
+        # To ROS, 2027-01-02 is no date but text.
+        return {
+            name: str(value) if isinstance(value, datetime.date) else value
+            for name, value in parameters.items()
+            if value is not None
+        }
 
     def node(self, executable: str, parameters: dict[str, Any]) -> Any:
         """Return one of our nodes; `parameters` override the file's."""

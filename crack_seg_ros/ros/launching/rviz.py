@@ -25,7 +25,7 @@ def rviz_node(given: Given, segmenter: dict[str, Any]) -> Any:
         (manager["Views"]["Current"], "Target Frame", "base_frame"),
         (topics["Route"], "Value", "odom_topic"),
     ):
-        section[key] = str(segmenter.get(parameter, section[key]))
+        section[key] = str(segmenter.get(parameter) or section[key])
     topics["Overlay"]["Value"] = "crack/overlay"  # On one host, JPEG would only cost time.
     with tempfile.NamedTemporaryFile(
         "w", prefix="crack_seg_", suffix=".rviz", dir=launch_config.log_dir, delete=False

@@ -19,7 +19,7 @@ from launch.logging import get_logger
 from launch.utilities import normalize_to_list_of_substitutions, perform_substitutions
 
 from crack_seg_ros.ros.launching.given import Given
-from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.support.failures import explain
 
 
 def scoped(arguments: dict[str, str], actions: Callable[[Given], list[Any]]) -> Any:
@@ -32,10 +32,10 @@ def scoped(arguments: dict[str, str], actions: Callable[[Given], list[Any]]) -> 
             return actions(
                 Given({name: values[name] for name in names}, values.get("ros_namespace"))
             )
-        except CrackSegError as error:
+        except Exception as error:
             if len(includes) <= 1:  # `ros2 launch` itself includes the file that it is given.
                 raise
-            get_logger("crack_seg_ros").error(f"not started: {error}")
+            get_logger("crack_seg_ros").error(f"not started: {explain(error)}")
             return []
 
     declared = [

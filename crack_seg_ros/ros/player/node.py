@@ -15,7 +15,7 @@ from std_msgs.msg import Header
 from crack_seg_ros.ros import parameters, qos, runner
 from crack_seg_ros.ros.messages import image_message
 from crack_seg_ros.ros.player.settings import PlayerSettings
-from crack_seg_ros.sources.bag import serialised
+from crack_seg_ros.sources.bag import Bag, serialised
 from crack_seg_ros.sources.recording import ORIGIN_TOPIC, Item, Role
 from crack_seg_ros.support.errors import BadFrameError
 
@@ -27,7 +27,10 @@ logger = logging.getLogger(__name__)
 
 
 class PlayerNode(Node):  # type: ignore[misc]
-    """Whatever the source calls its topics, they come out under the segmenter's default names."""
+    """Whatever the source calls its topics, they come out under the segmenter's default names.
+
+    A bag's odometry and fixes keep their own names too, so that the segmenter can choose.
+    """
 
     def __init__(self, stop: threading.Event) -> None:
         super().__init__("crack_player")
@@ -35,7 +38,8 @@ class PlayerNode(Node):  # type: ignore[misc]
         self._stop = stop
         self._settings = parameters.declare(self, PlayerSettings)
         self._recording = self._settings.open()
-        self._outputs: dict[Role, Any] = {}
+        self._outputs: dict[tuple[Role, str], list[Any]] = {}
+        """By role and by the topic in the bag, if it is one."""
         self._origin = self.create_publisher(Header, ORIGIN_TOPIC, 100)
         self._clock_output = (
             self.create_publisher(Clock, "/clock", 10) if self._settings.clock else None
@@ -58,15 +62,19 @@ class PlayerNode(Node):  # type: ignore[misc]
         except ImportError:
             logger.info("%s is not installed: %s is off", package, role.value)
             return
-        topic = role.topic(kind)
-        self._outputs[role] = self.create_publisher(message_type, topic, PROFILES.get(role, 100))
+        roles = self._recording.roles if isinstance(self._recording, Bag) else {"": role}
+        sources = [topic for topic in roles if roles[topic] is role]
+        names = {t.lstrip("/"): t for t in sources if t and role in (Role.ODOMETRY, Role.FIX)}
+        for name, source in ({role.topic(kind): sources[0]} | names).items():
+            publisher = self.create_publisher(message_type, name, PROFILES.get(role, 100))
+            self._outputs.setdefault((role, source), []).append(publisher)
 
     def _play(self) -> None:
         try:
             self._wait_for_subscriber()
             while not self._stop.is_set():
                 self._play_once()
-                if not self._settings.loop:
+                if not (self._settings.loop or self._stop.is_set()):
                     logger.info("played to the end")
                     self._stop.wait(SETTLE_S)  # For the last frames to be delivered.
                     break
@@ -78,7 +86,7 @@ class PlayerNode(Node):  # type: ignore[misc]
 
     def _wait_for_subscriber(self) -> None:
         if self._settings.wait_for_subscriber:
-            images = self._outputs[Role.IMAGE]
+            (images,) = next(out for (role, _), out in self._outputs.items() if role is Role.IMAGE)
             logger.info("waiting for a subscriber to %s", images.topic_name)
             while not (qos.is_wanted(images) or self._stop.wait(0.05)):
                 pass
@@ -102,8 +110,8 @@ class PlayerNode(Node):  # type: ignore[misc]
             self._last_ns = item.time_ns
             if item.frame and qos.is_wanted(self._origin):
                 self._origin.publish(_header(item.frame.stamp_ns, item.frame.origin))
-            if item.role in self._outputs:
-                self._outputs[item.role].publish(message)
+            for publisher in self._outputs.get((item.role, item.topic), ()):
+                publisher.publish(message)
 
     def _message(self, item: Item) -> Any:
         if item.message is not None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crack_seg_ros.sources import open_recording
-from crack_seg_ros.sources.bag import Bag
 from crack_seg_ros.sources.photographs import Photographs
 from crack_seg_ros.sources.recording import Recording
 from crack_seg_ros.sources.simulation.drive import DriveSettings, SimulatedDrive
@@ -35,6 +34,4 @@ class PlayerSettings(DriveSettings):
         if isinstance(recording, Photographs):
             recording.period_s = 1 / self.frame_rate_hz
             recording.repeats = max(1, round(self.photo_hold_s * self.frame_rate_hz))
-        elif isinstance(recording, Bag):
-            recording.keep_one_topic_a_role()
         return recording

@@ -17,6 +17,7 @@ from crack_seg_ros.ros.segmenter.outputs import Outputs
 
 IDLE = "idle: nothing subscribes and there is no survey_dir, so no frame is looked at"
 MAP_IDLE = "masks only; the crack map is idle, since nothing subscribes and there is no survey_dir"
+THROTTLED = "max_rate_hz lets less than one frame a minute through"
 PLAUSIBLE_DELAY_MS = 60_000  # Beyond this, the stamps are on another clock.
 
 
@@ -82,7 +83,6 @@ class ActiveSegmenter:
             "cracks": cracks.appeared,
             "location": cracks.location,
         }
-        idle = "" if masks.is_wanted else IDLE
         return Health(
             "running" if cracks.is_wanted else MAP_IDLE,
             [masks.worker.problem, cracks.worker.problem],
@@ -90,7 +90,8 @@ class ActiveSegmenter:
                 masks.bad_frames.recent,
                 self._camera.problem,
                 self._outputs.delays.recent,
-                idle,
+                "" if masks.is_wanted else IDLE,
+                THROTTLED if 0 < masks.settings.max_rate_hz < 1 / 60 else "",
                 cracks.warning,
             ],
             values,

@@ -1,6 +1,7 @@
 """Where the map goes: to rviz, and to the survey's folder."""
 
 import logging
+import os
 import time
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from crack_seg_ros.reports.drawing import redraw
 from crack_seg_ros.ros.node_settings import SegmenterNodeSettings
 from crack_seg_ros.ros.segmenter.markers import MapMarkers, grid_message
 from crack_seg_ros.ros.segmenter.outputs import Outputs
+from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.survey.writer import SAVE_EVERY_S, Redrawer, claim_next, keep_in_place
 
 logger = logging.getLogger(__name__)
@@ -30,7 +32,7 @@ class MapOutput:
         self._shown: dict[Any, tuple[int, int]] = {}
         self._saved = self._drawn = -1
         if self._survey_dir:
-            pipeline.store_in(claim_next(Path(self._survey_dir).expanduser().absolute()))
+            pipeline.store_in(claim_next(Path(os.path.expanduser(self._survey_dir)).absolute()))
             logger.info("writing the survey in %s", self.folder)
 
     @property
@@ -42,6 +44,8 @@ class MapOutput:
         if time.monotonic() >= self._due_at_s:
             self._due_at_s = time.monotonic() + SAVE_EVERY_S
             self._share()
+            if self._survey_dir and not self.folder:
+                raise CrackSegError(f"no survey could begin in {self._survey_dir}; call new_survey")
             if self.folder and self._drawn != self._saved and self._redrawer.is_due:
                 self._drawn = self._saved
                 self._redrawer.start(self.folder)

@@ -55,8 +55,9 @@ class MapMarkers:
             points = [Point(x=x, y=y, z=z_m) for x, y in line]
             lines.points.extend(p for pair in pairwise(points) for p in pair)
         label = Marker(ns="labels", id=record.id, type=Marker.TEXT_VIEW_FACING, color=colour)
-        label.text, label.scale.z = f"#{record.id}\n{record.mean_width_mm}mm", 0.05
-        label.pose.position = Point(x=record.x_m, y=record.y_m, z=z_m + 0.08)
+        label.text, label.scale.z = f"#{record.id}\n{record.mean_width_mm}mm", 0.07
+        beside_m = min((point.y for point in lines.points), default=0.0) - 0.12
+        label.pose.position = Point(x=record.x_m, y=beside_m, z=z_m + 0.02)
         return [lines, label]
 
 

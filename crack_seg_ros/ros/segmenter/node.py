@@ -70,15 +70,12 @@ class SegmenterNode(LifecycleNode):  # type: ignore[misc]
         return Health(errors=[self._failure], warnings=["not active"])
 
     def _new_survey(self, _request: Any, response: Any) -> Any:
-        try:
-            if not self._active:
-                raise CrackSegError("the node is not active")
-            closed, started = self._active.cracks.new_survey()
-            folders = f"closed the survey in {closed}; the next is in {started}"
-            response.message = folders if closed else "began a new map; survey_dir is not set"
-            response.success = True
-        except Exception as error:
-            response.message = explain(error)
+        if not self._active:
+            raise CrackSegError("the node is not active")
+        closed, started = self._active.cracks.new_survey()
+        folders = f"closed the survey in {closed}; the next is in {started}"
+        response.message = folders if closed else "began a new map; survey_dir is not set"
+        response.success = True
         return response
 
     def _transition(self, step: Callable[[], None]) -> Any:
