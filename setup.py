@@ -15,7 +15,10 @@ setup(
     description="Pavement crack segmentation, tracking and surveys for ROS 2 robots",
     license="Apache-2.0",
     packages=find_packages(include=[f"{NAME}*"]),
-    package_data={NAME: ["py.typed"], f"{NAME}.reports": ["report.html"]},
+    package_data={
+        NAME: ["py.typed"],
+        f"{NAME}.reports": ["report.html", "web/*.*", "web/leaflet/*"],
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (SHARE, ["package.xml", "requirements.txt"]),

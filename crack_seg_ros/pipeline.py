@@ -167,12 +167,12 @@ class Pipeline:
         self.facts = replace(survey.facts, width_scheme=self._settings.width_scheme)
         self.problems = Problems(survey.problems)
         self.fixes = FixTrack(survey.fixes, survey.facts.about.get("Fixes", ""))
-        last_id = max((crack.id for crack in survey.cracks), default=0)
+        last_id = max((crack.id for crack in survey.found), default=0)
         while last_id and next(self._ids) < last_id:
             pass
         if ground := survey.ground():
             self.ground, self._ledger.reader = ground, CrackReader(ground)
-            self._ledger.read_stored(set(survey.tiles(WIDTH)), survey.cracks)
+            self._ledger.read_stored(set(survey.tiles(WIDTH)), survey.found)
 
     def _eye(self, camera: str) -> Eye:
         if camera not in self.eyes:

@@ -41,6 +41,8 @@ class Facts:
     world_frame: str = "odom"
     width_scheme: str = "astm"
     model_sha256: str = ""
+    rating: dict[str, float] = field(default_factory=dict)
+    """The limits that the user has set for rating sections."""
     progress: dict[str, Any] = field(default_factory=dict)
     """What it takes to go on after an interruption."""
 

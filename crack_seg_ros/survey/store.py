@@ -82,6 +82,10 @@ class Store:
         with _explained(self.folder):
             return self._database.execute(query, values).fetchall()
 
+    def has_table(self, name: str) -> bool:
+        """Those that hold what people add are made when they are first needed."""
+        return bool(self.rows("SELECT 1 FROM sqlite_master WHERE name = ?", [name]))
+
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         """Within it, reads see one state of the file, and writes are all or nothing."""

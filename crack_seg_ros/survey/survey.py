@@ -13,6 +13,7 @@ from crack_seg_ros.mapping.layers import Verdict
 from crack_seg_ros.pictures.images import Pixels
 from crack_seg_ros.survey.photo import Photo
 from crack_seg_ros.survey.record import CrackRecord
+from crack_seg_ros.survey.review import REJECTED, Review, stored_reviews
 from crack_seg_ros.survey.sections import Cover, Section, cut_sections, format_1_section
 from crack_seg_ros.survey.store import Store
 from crack_seg_ros.survey.tile_codec import BLOCK_CELLS, COVER, decode_cover, decode_layer
@@ -29,10 +30,18 @@ class Survey:
             self.fixes = [Fix(*row[1:]) for row in store.rows("SELECT * FROM fixes")]
             self.problems = [Problem(*row) for row in store.rows("SELECT * FROM problems")]
             stored = store.rows("SELECT json FROM cracks")
+            self.reviews = stored_reviews(store)
         self.earth = Earth(self.fixes)
         records = (CrackRecord.from_plain(json.loads(text)) for (text,) in stored)
-        self.cracks = [r.classed(self.facts.width_scheme).placed(self.earth) for r in records]
+        self.found = [r.classed(self.facts.width_scheme).placed(self.earth) for r in records]
         """By id, each placed by all the fixes, those that came after it included."""
+        self.cracks: list[CrackRecord] = []
+        """Those of `found` that count: retyped as `reviews` say, and not `rejected`."""
+        self.rejected: list[CrackRecord] = []
+        for crack in self.found:
+            review = self.reviews.get(crack.id, Review())
+            kept = self.rejected if review.verdict == REJECTED else self.cracks
+            kept.append(review.applied_to(crack))
 
     @classmethod
     def open(cls, folder: Path | str) -> "Survey":
