@@ -4,7 +4,6 @@ import json
 import shutil
 import signal
 import threading
-import time
 
 import pytest
 
@@ -96,26 +95,17 @@ def test_no_value_of_a_parameter_ends_or_stalls_the_node(running, road, tmp_path
     assert running.mask_of(image_of(road)).any()
 
 
-def test_it_exits_cleanly_after_swapping_models_under_load(rig, road):
-    node, frame = rig.start("crack_segmenter"), image_of(road[:240, :320])
+def test_it_outlives_a_hangup_under_nohup_and_exits_cleanly_after_swapping_models(rig, road):
+    node, frame = rig.start("crack_segmenter", prefix=["nohup"]), image_of(road[:240, :320])
     models = rig.collect(String, "crack/model", qos.LATCHED)
     for model in (*shipped_models(), "rha_net_lite", "crack_swift"):  # Off OpenVINO, at last.
         rig.send(frame)
         assert rig.set("model", model).successful
         rig.mask_of(frame)
+        node.process.send_signal(signal.SIGHUP)
     assert len({json.loads(each.data)["sha256"] for each in models}) == len(shipped_models())
     rig.send(frame)
     assert node.stop() == 0
-
-
-def test_a_hangup_is_ignored_under_nohup(rig, road):
-    before = signal.signal(signal.SIGHUP, signal.SIG_IGN)
-    node = rig.start("crack_segmenter")
-    signal.signal(signal.SIGHUP, before)
-    rig.mask_of(image_of(road))
-    node.process.send_signal(signal.SIGHUP)
-    time.sleep(0.5)
-    assert rig.mask_of(image_of(road)).any()
 
 
 def test_simulated_time_is_followed_though_it_wakes_nothing(running, road):

@@ -25,7 +25,7 @@ REPLAY_ARGUMENTS = ROBOT_ARGUMENTS | {
     "image_topic": "The camera to play, if a bag has several.",
     "rate": "Speed of play; 1 by default.",
     "loop": "true to start again at the end.",
-    "use_sim_time": "true to publish /clock and follow it.",
+    "use_sim_time": "true to publish /clock and follow it; the default for a loop in rviz.",
 }
 POSE_TOPICS = ("odom_topic", "fix_topic")
 SHARED_PARAMETERS = ("image_topic", "world_frame", "base_frame", *POSE_TOPICS)
@@ -47,6 +47,8 @@ def _robot_actions(given: Given) -> list[Any]:
 
 def _replay_actions(given: Given) -> list[Any]:
     parameters = given.texts("source", "rate") | given.flags("loop")
+    if parameters.get("loop") and given.flags("rviz").get("rviz"):
+        given.assume("use_sim_time", "true")  # Or rviz would refuse every later pass's TF as old.
     if given.flags("use_sim_time").get("use_sim_time"):
         parameters |= {"clock": True, "use_sim_time": False}
     # The player renames the bag's camera, so `image_topic` says which to play.

@@ -24,6 +24,10 @@ class Given:
         own = self._values.get("namespace", "")
         self.namespace = "/" + posixpath.join(pushed_namespace or "", own).strip("/")
 
+    def assume(self, name: str, text: str) -> None:
+        """Set an argument, unless it was given."""
+        self._values.setdefault(name, text)
+
     def texts(self, *names: str) -> dict[str, Any]:
         return {name: self._values[name] for name in names if name in self._values}
 
