@@ -1,14 +1,21 @@
 """Surveys of simulated drives, and the means to make their messages lie."""
 
+import copy
+import functools
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from crack_seg_ros.ground.locator import Locator
 from crack_seg_ros.offline.survey import SurveySettings, survey_recording
 from crack_seg_ros.pipeline import Pipeline
+from crack_seg_ros.sources.recording import CAMERA_FRAME, Item, Role
+from crack_seg_ros.sources.simulation import messages
+from crack_seg_ros.sources.simulation.drive import START_NS, DriveSettings, SimulatedDrive
+from crack_seg_ros.sources.simulation.road import TrueCrack
 from crack_seg_ros.survey.survey import Survey
 from helpers import as_seen
 
@@ -35,3 +42,101 @@ def events_of_exact_masks(drive, has_no_pose=lambda number: False):
         seen = as_seen(np.uint8(image[..., 1] < 54) * 255, image)
         events, number = events + pipeline.take(shot, seen, wanted=wanted), number + 1
     return events + pipeline.finish()
+
+
+CRACKS = [
+    TrueCrack.wandering(seed, (x_m, 0), heading_deg, length_m, width_m)
+    for seed, (x_m, heading_deg, length_m, width_m) in enumerate(
+        [(0.9, 85, 0.36, 0.008), (1.9, 5, 0.7, 0.006), (2.9, 45, 0.4, 0.01)]
+    )
+]
+SECOND_NS = 10**9
+
+
+@functools.cache
+def _honest(pitch_deg, waypoints_m):
+    drive = SimulatedDrive(
+        DriveSettings(frame_rate_hz=10, pitch_deg=pitch_deg), CRACKS, waypoints_m
+    )
+    return drive, list(drive.items())
+
+
+class Edited:
+    """A drive over `CRACKS`, at 0.5 m/s and 10 Hz, whose items a test may change."""
+
+    image_topic, is_footage, frame_count = "camera/image_raw", True, None
+
+    def __init__(self, pitch_deg=70, waypoints_m=(0, 3.4)):
+        self.drive, items = _honest(pitch_deg, waypoints_m)
+        self.all = [item if item.frame else copy.deepcopy(item) for item in items]
+
+    @property
+    def message_types(self):
+        return {item.role: "" for item in self.all}
+
+    def items(self):
+        return iter(sorted(self.all, key=lambda item: item.time_ns))
+
+    def change(self, role, change, from_s=0, to_s=np.inf):
+        """Put what `change(item, seconds)` returns in place of each item: one, a list, or None."""
+        result = []
+        for item in self.all:
+            at_s = (item.time_ns - START_NS) / SECOND_NS
+            new = change(item, at_s) if item.role is role and from_s <= at_s < to_s else item
+            result += new if isinstance(new, list) else [new] * (new is not None)
+        self.all = result
+        return self
+
+    def drop(self, *roles, **when):
+        for role in roles:
+            self.change(role, lambda *_: None, **when)
+        return self
+
+    def add_static(self, parent, child, pose):
+        self.all.insert(0, Item(Role.TF_STATIC, START_NS, messages.tf(0, parent, child, pose)))
+        return self
+
+    def mount(self, pose):
+        return self.drop(Role.TF_STATIC).add_static("base_link", CAMERA_FRAME, pose)
+
+    def poses(self, change, **when):
+        """Let TF alone give the poses, as `change(true pose, seconds)`."""
+
+        def changed(item, at_s):
+            pose = change(self.drive.true_pose(at_s), at_s)
+            return replace(item, message=messages.tf(item.time_ns, "odom", "base_link", pose))
+
+        return self.drop(Role.ODOMETRY).change(Role.TF, changed, **when)
+
+    def pictures(self, change, **when):
+        def changed(item, _):
+            return replace(
+                item, frame=replace(item.frame, read=lambda *_: change(item.frame.read()))
+            )
+
+        return self.change(Role.IMAGE, changed, **when)
+
+    def stamps(self, change, *roles, **when):
+        """Change the stamps, and leave the times of arrival."""
+
+        def changed(item, _):
+            at_ns = change(item.time_ns)
+            if item.frame:
+                return replace(item, frame=replace(item.frame, stamp_ns=at_ns))
+            stamp = getattr(item.message, "transforms", [item.message])[0].header.stamp
+            stamp.sec, stamp.nanosec = divmod(at_ns, SECOND_NS)
+            return item
+
+        for role in roles:
+            self.change(role, changed, **when)
+        return self
+
+
+def assert_found(cracks, truth=CRACKS, within_m=0.1):
+    """Each crack once: in its place, within 8 % of its length and 1.5 mm of its width."""
+    found = sorted(cracks, key=lambda crack: crack.x_m or 0)
+    assert len(found) == len(truth), [(c.x_m, c.y_m, c.length_m) for c in found]
+    for crack, true in zip(found, truth, strict=True):
+        assert np.hypot(*(true.points_m.mean(axis=0) - (crack.x_m, crack.y_m))) < within_m
+        assert crack.length_m == pytest.approx(true.length_m, rel=0.08)
+        assert crack.mean_width_mm == pytest.approx(1000 * true.width_m, abs=1.5)
