@@ -55,8 +55,7 @@ class Eye:
     fixtures: Fixtures
     pace: Pace = field(default_factory=Pace)
     painter: Painter | None = None
-    unmapped: tuple[Shot, Segmentation] | None = None
-    """The latest frame, if the map passed it over."""
+    latest: tuple[Shot, Segmentation] | None = None
     is_placed: bool = False
     standing_frames: int = 0
 
@@ -95,7 +94,7 @@ class Pipeline:
         self.frames += 1
         self.fixes.receive(shot.readings)
         ended = eye.tracker.update(seen)
-        eye.unmapped = None if wanted else (shot, seen)
+        eye.latest = shot, seen
         if wanted:
             self._map(eye, shot, seen)
         if not eye.is_placed:
@@ -112,27 +111,29 @@ class Pipeline:
             self.problems.note([view])
             return
         eye.painter = eye.painter or self._new_painter(eye, shot.camera, view, seen)
-        painting = eye.painter.add(shot, view, seen, is_last=is_last)
-        eye.is_placed, placement = painting.is_placed, painting.placement
-        eye.pace.learn(view, eye.painter.placer.speed_m_s if eye.is_placed else None)
+        placement, is_new, changed = eye.painter.add(shot, view, seen, is_last=is_last)
+        eye.is_placed = eye.painter.is_placed
+        eye.pace.learn(view, eye.painter.speed_m_s)
         self.fixes.advance(shot.stamp_ns, placement.map_from_base)
-        eye.standing_frames = 0 if painting.is_new else eye.standing_frames + 1
-        if painting.is_new or painting.changed:
+        eye.standing_frames = (
+            eye.standing_frames + 1 if eye.painter.is_standing and not is_new else 0
+        )
+        if is_new or changed:
             tracks = eye.tracker.tracks if eye.is_placed else []
             outlook = Outlook(shot.camera, seen, tracks, placement, eye.painter.is_settled)
-            self._ledger.read_map(painting.changed, outlook)
+            self._ledger.read_map(changed, outlook)
         elif eye.standing_frames == STANDING_FRAMES:
             self._ledger.announce_all()
-        self.problems.note([*painting.problems, *shot.problems, *self.fixes.problems])
+        self.problems.note([*eye.painter.problems, *shot.problems, *self.fixes.problems])
         self.facts.world_frame = shot.world_frame
         self.facts.about["Poses"] = shot.pose_source or "the picture"
 
     def finish(self) -> list[Event]:
         """Finish every crack that is still open, as at the end of a drive."""
         for eye in self.eyes.values():
-            if last := eye.unmapped:
-                self._map(eye, *last, is_last=True)
-            eye.unmapped = None
+            if eye.latest and eye.is_placed:
+                self._map(eye, *eye.latest, is_last=True)
+            eye.latest = None
         self._ledger.finish_all()
         for eye in self.eyes.values():
             self._ledger.end_tracks(eye.tracker.end_all(), on_map_too=True)
@@ -186,4 +187,4 @@ class Pipeline:
             self.ground = GroundMap(self.facts.cell_m, self.store)
             self._ledger.reader = CrackReader(self.ground)
         placer = Placer(self.facts.progress.get("cameras", {}).get(camera))
-        return Painter(self.ground, placer, eye.fixtures, self._settings.corridor_width_m)
+        return Painter(self.ground, camera, placer, eye.fixtures, self._settings.corridor_width_m)

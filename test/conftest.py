@@ -1,15 +1,19 @@
 """Fixtures for all tests."""
 
-import importlib.util
+import dataclasses
+import functools
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
 from crack_seg_ros.inference.segmenter import Segmenter, SegmenterSettings
 from crack_seg_ros.sources.bag import write_bag
 from crack_seg_ros.sources.simulation.drive import DriveSettings, SimulatedDrive
+from crack_seg_ros.support.geometry import moved, on_plane
+from helpers import module_at
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -26,10 +30,7 @@ def shared():
 
 @pytest.fixture(scope="session")
 def reference_scorer(shared):
-    spec = importlib.util.spec_from_file_location("score", shared / "tools" / "score.py")
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+    return module_at(shared / "tools" / "score.py")
 
 
 @pytest.fixture(scope="session")
@@ -50,3 +51,24 @@ def bag(tmp_path_factory):
     path = tmp_path_factory.mktemp("bags") / "drive"
     write_bag(SimulatedDrive(DriveSettings(frame_rate_hz=15, road_length_m=1.85), jpeg=True), path)
     return path
+
+
+@pytest.fixture(scope="session")
+def outside_drives(shared, tmp_path_factory):
+    """Writes a case of the reference drives, over three cracks. It returns the bag and the truth."""
+    tool = module_at(shared / "tools" / "drives.py")
+    tool.LENGTH_M = 5.7
+    picture, truth = tool.road(seed=3, cracks=3)
+
+    @functools.cache
+    def write(case, **changes):
+        drive, path = (
+            dataclasses.replace(tool.CASES[case], **changes),
+            tmp_path_factory.mktemp(case),
+        )
+        tool.write(path / "bag", picture, drive)
+        rows = np.array(truth)
+        rows[:, :2] = moved(on_plane(*drive.origin), rows[:, :2])
+        return path / "bag", rows
+
+    return write

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import sqlite3
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +17,8 @@ from crack_seg_ros.sources.recording import CAMERA_FRAME, Item, Role
 from crack_seg_ros.sources.simulation import messages
 from crack_seg_ros.sources.simulation.drive import START_NS, DriveSettings, SimulatedDrive
 from crack_seg_ros.sources.simulation.road import TrueCrack
+from crack_seg_ros.survey.schema import SCHEMA
+from crack_seg_ros.survey.store import Store
 from crack_seg_ros.survey.survey import Survey
 from helpers import as_seen
 
@@ -27,10 +30,12 @@ def surveyed(recording, **settings):
         return Survey.open(folder)
 
 
-def events_of_exact_masks(drive, has_no_pose=lambda number: False):
-    """Return the events of a simulated drive whose network is perfect."""
+def run_with_exact_masks(drive, has_no_pose=lambda number: False, see=lambda seen: seen):
+    """Return the pipeline, stored in memory, and the events of a drive whose network is perfect."""
     settings, events, number = SurveySettings(), [], 0
     pipeline, locator = Pipeline(settings), Locator(settings)
+    (database := sqlite3.connect(":memory:")).executescript(SCHEMA)
+    pipeline.store_in(Store(Path(), database))
     for item in drive.items():
         if not (frame := item.frame):
             locator.receive(item.role.name, item.message, item.role.value, item.time_ns)
@@ -39,9 +44,11 @@ def events_of_exact_masks(drive, has_no_pose=lambda number: False):
         shot, image = locator.shot(frame.frame_id, frame.stamp_ns), frame.read()
         shot = replace(shot, world_from_base=None) if has_no_pose(number) else shot
         wanted = pipeline.wants(shot.camera, shot.stamp_ns, shot.world_from_base)
-        seen = as_seen(np.uint8(image[..., 1] < 54) * 255, image)
+        seen = see(as_seen(np.uint8(image[..., 1] < 54) * 255, image))
         events, number = events + pipeline.take(shot, seen, wanted=wanted), number + 1
-    return events + pipeline.finish()
+    events += pipeline.finish()
+    pipeline.save()
+    return pipeline, events
 
 
 CRACKS = [
@@ -132,11 +139,14 @@ class Edited:
         return self
 
 
-def assert_found(cracks, truth=CRACKS, within_m=0.1):
-    """Each crack once: in its place, within 8 % of its length and 1.5 mm of its width."""
-    found = sorted(cracks, key=lambda crack: crack.x_m or 0)
-    assert len(found) == len(truth), [(c.x_m, c.y_m, c.length_m) for c in found]
-    for crack, true in zip(found, truth, strict=True):
-        assert np.hypot(*(true.points_m.mean(axis=0) - (crack.x_m, crack.y_m))) < within_m
-        assert crack.length_m == pytest.approx(true.length_m, rel=0.08)
-        assert crack.mean_width_mm == pytest.approx(1000 * true.width_m, abs=1.5)
+def assert_true(cracks, truth):
+    """Each row of x, y, length and width once: within 10 cm, 8 % and 1.5 mm."""
+    assert len(cracks) == len(truth), [(c.x_m, c.y_m, c.length_m) for c in cracks]
+    for x_m, y_m, length_m, width_mm in truth:
+        (crack,) = (c for c in cracks if c.located and np.hypot(c.x_m - x_m, c.y_m - y_m) < 0.1)
+        assert crack.length_m == pytest.approx(length_m, rel=0.08)
+        assert crack.mean_width_mm == pytest.approx(width_mm, abs=1.5)
+
+
+def assert_found(cracks, truth=CRACKS):
+    assert_true(cracks, [(*c.points_m.mean(axis=0), c.length_m, 1000 * c.width_m) for c in truth])

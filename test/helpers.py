@@ -1,6 +1,7 @@
 """What several test files need."""
 
 import csv
+import importlib.util
 import json
 import subprocess
 import sys
@@ -31,6 +32,13 @@ def crack_seg(*arguments, status=0):
     assert result.returncode == status, result.stderr
     assert "Traceback" not in result.stderr
     return result.stderr if status else result.stdout
+
+
+def module_at(path):
+    spec = importlib.util.spec_from_file_location(f"outside_{path.stem}", path)
+    sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def parse_event(text):

@@ -54,7 +54,8 @@ def drifting_odometry_beside_slow_tf():
         pose = planar(0.05 * at_s, 0.04 * at_s, 0) @ drive.drive.true_pose(at_s)
         return replace(item, message=messages.odometry(item.time_ns, pose))
 
-    drive = Edited().change(Role.ODOMETRY, drifted)
+    drive = Edited()
+    drive.change(Role.ODOMETRY, drifted)
     return drive.change(Role.TF, lambda item, at_s: None if round(10 * at_s) % 3 else item)
 
 
@@ -83,9 +84,7 @@ CORRECTED = {
         "poses_frozen",
     ),
     "two publishers": (
-        lambda: Edited().poses(
-            lambda p, s: p if round(10 * s) % 3 != 1 else planar(0.7 * s, 0.3, 0)
-        ),
+        lambda: Edited().poses(lambda p, s: p if np.sin(1e4 * s) >= 0 else planar(0.7 * s, 0.3, 0)),
         None,
     ),
     "whole seconds": (lambda: Edited().stamps(lambda ns: ns - ns % SECOND_NS, *STAMPED), None),
@@ -174,6 +173,11 @@ def test_what_cannot_is_named_and_gives_no_millimetres(case):
     assert any(cause in p.text and p.level == "fault" for p in survey.problems), survey.problems
     assert survey.cracks and not any(crack.located for crack in survey.cracks)
     assert survey.judged_share == 0
+
+
+def test_a_pitch_that_is_a_little_off_is_estimated():
+    text = problems(surveyed(Edited(60).mount(mounted(0, 0, 0.6, 68, 0))))["tilt"]
+    assert int(text.split("about ")[1].split()[0]) == pytest.approx(60, abs=2)
 
 
 def test_a_rectified_topic_of_another_name_is_noticed_and_has_a_setting():

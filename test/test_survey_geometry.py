@@ -9,7 +9,7 @@ from crack_seg_ros.sources.simulation.drive import DriveSettings, SimulatedDrive
 from crack_seg_ros.sources.simulation.road import TrueCrack
 from crack_seg_ros.support.geometry import total_length
 from crack_seg_ros.survey.classes import width_class
-from drives import events_of_exact_masks, surveyed
+from drives import run_with_exact_masks, surveyed
 
 # Heading, length and width. The last is longer than the view.
 SHAPES = [(0, 0.4, 4), (22.5, 0.4, 6), (45, 0.4, 5), (90, 0.4, 4), (112.5, 0.4, 12), (0, 1.2, 8)]
@@ -84,7 +84,7 @@ def inspect_perfectly(lines_m, waypoints_m, unlocated=lambda number: False):
     """Return the events of a drive whose masks are exact."""
     cracks = [TrueCrack(np.array(line, float), 0.006) for line in lines_m]
     drive = SimulatedDrive(DriveSettings(frame_rate_hz=10), cracks, waypoints_m)
-    return events_of_exact_masks(drive, unlocated)
+    return run_with_exact_masks(drive, unlocated)[1]
 
 
 def grid(xs_m, ys_m):

@@ -6,6 +6,7 @@ from collections import deque
 MAX_LATENCY_NS = 10**9
 """A camera's messages can be this much later than others without any clock being wrong."""
 SAMPLES = 15
+MIN_LEAD_NS = 50_000_000
 
 
 class ClockGap:
@@ -14,10 +15,12 @@ class ClockGap:
     def __init__(self) -> None:
         self._gaps_ns: deque[int] = deque(maxlen=SAMPLES)
         self._newest_ns: int | None = None
+        self._leads_ns: deque[int] = deque(maxlen=SAMPLES)
 
-    def compare(self, frame_ns: int, newest_ns: int | None) -> None:
+    def compare(self, frame_ns: int, arrival_ns: int, newest_ns: int | None) -> None:
         if newest_ns is not None and newest_ns != self._newest_ns:
             self._gaps_ns.append(newest_ns - frame_ns)
+            self._leads_ns.append(frame_ns - arrival_ns)
         self._newest_ns = newest_ns
 
     @property
@@ -27,5 +30,7 @@ class ClockGap:
 
     @property
     def offset_ns(self) -> int:
-        """The gap, if it is too large to be latency."""
-        return gap_ns if abs(gap_ns := self.gap_ns) > MAX_LATENCY_NS else 0
+        """The gap, if it cannot be latency: it is too large, or frames come before their stamps."""
+        gap_ns, lead_ns = self.gap_ns, statistics.median_low(list(self._leads_ns) or [0])
+        is_from_future = lead_ns > MIN_LEAD_NS and abs(gap_ns + lead_ns) < lead_ns / 2
+        return gap_ns if is_from_future or abs(gap_ns) > MAX_LATENCY_NS else 0

@@ -21,6 +21,7 @@ from crack_seg_ros.support.geometry import Matrix
 
 SAME_MOUNT = 0.003  # In metres and radians; registration takes up smaller changes.
 NOTABLE_GAP_NS = 120_000_000
+USUAL_LATENCY_S = 0.3
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ class Locator:
 
     def arrived(self, frame_id: str, stamp_ns: int, arrival_ns: int) -> None:
         self.poses.choose(frame_id, arrival_ns)
-        self._clock.compare(stamp_ns, self.poses.newest_ns)
+        self._clock.compare(stamp_ns, arrival_ns, self.poses.newest_ns)
         self.gnss.set_clock(stamp_ns, arrival_ns)
 
     def has_caught_up(self, stamp_ns: int) -> bool:
@@ -131,7 +132,7 @@ class Locator:
         if abs(self._clock.gap_ns) > NOTABLE_GAP_NS:
             text = f"image stamps are {side} those of the poses that arrive with them; if that is "
             text += "a clock's error and not latency, cracks lie off by that much driving"
-            return [Problem("latency", text, "note")]
+            return [Problem("latency", text, "warning" if gap_s > USUAL_LATENCY_S else "note")]
         return []
 
     def _ground_z_m(self, at_ns: int) -> float:

@@ -84,7 +84,8 @@ class Fixtures:
             self._means, self._views = np.zeros((3, *levels.shape), np.float32), 0
             self._shadows = None
             return
-        change = cv2.absdiff(levels, last)
+        step = levels - last
+        change = cv2.absdiff(step, cv2.blur(step, (7, 7)))  # Less what changing light does.
         if _typical(change[top:]) < MIN_CHANGE:
             return
         self._views += 1

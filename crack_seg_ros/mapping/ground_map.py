@@ -137,10 +137,10 @@ class GroundMap:
             self._unshelved.add(key)
         return changed
 
-    def retract(self, first_station: int, verdict: Verdict) -> set[TileKey]:
-        """Undo the views from a station on, as far as they are in memory. Return where."""
+    def retract(self, stations: list[int], verdict: Verdict) -> set[TileKey]:
+        """Undo the views of some stations, as far as they are in memory. Return where."""
         for tile in self._tiles.values():
-            undone = (tile[STATION] >= first_station) & (tile[QUALITY] > 0)
+            undone = np.isin(tile[STATION], stations) & (tile[QUALITY] > 0)
             for name in tile.keys() - {STATION}:
                 tile[name][undone] = {VERDICT: verdict, QUALITY: bool(verdict)}.get(name, 0)
         self._unshelved |= self._tiles.keys()

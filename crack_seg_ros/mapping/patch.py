@@ -13,7 +13,7 @@ from crack_seg_ros.inference.segmentation import Segmentation
 from crack_seg_ros.mapping import layers
 from crack_seg_ros.mapping.ground_map import Box, GroundMap, Layers
 from crack_seg_ros.mapping.layers import Verdict
-from crack_seg_ros.mapping.registration import sampled
+from crack_seg_ros.mapping.registration import sampled, sampled_at
 from crack_seg_ros.pictures.images import Pixels, size_wh
 from crack_seg_ros.pictures.layers import CRACK, REGIONS
 from crack_seg_ros.support.geometry import (
@@ -52,6 +52,15 @@ class Footprint:
         )
         quality = view.grid_quality * (abs(y_m) <= reach_m[1])[:, None]
         return cls(view, quality, view.outline_m.clip(-reach_m, reach_m))
+
+    @property
+    def core_m(self) -> Points:
+        """The outline, cut to the width that most of its length has."""
+        y_m = self.outline_m[:, 1]
+        rows = np.count_nonzero(self.quality, axis=1)
+        wide = np.flatnonzero(rows >= 0.9 * rows.max())[[0, -1]]
+        low_m, high_m = wide * self.view.base_from_grid[1, 1] + self.view.base_from_grid[1, 2]
+        return np.column_stack([self.outline_m[:, 0], y_m.clip(low_m, high_m)])
 
 
 def view_patch(
@@ -105,7 +114,7 @@ def _width_layers(mask: Pixels, shares: Array, seen: Segmentation, cell_m: float
     starts, ends = segment_ends([branch.points + np.array([left, top]) for branch in branches])
     middles, normals = (starts + ends) / 2, unit_normals(ends - starts)
     sides = np.stack([middles - normals / 2, middles + normals / 2]).astype(np.float32)
-    first_px, second_px = (_at(shares, side) * size_wh(seen.image) - 0.5 for side in sides)
+    first_px, second_px = (sampled_at(shares, side) * size_wh(seen.image) - 0.5 for side in sides)
     px_per_cell = norms(second_px - first_px).clip(1e-3)
     typical_px = cv2.countNonZero(mask) / norms(ends - starts).sum() * np.median(px_per_cell)
     across = (second_px - first_px) / px_per_cell[:, None]
@@ -121,16 +130,6 @@ def _width_layers(mask: Pixels, shares: Array, seen: Segmentation, cell_m: float
         layer = result[name]
         layer[cells[:, 1], cells[:, 0]] = values.round().clip(1, np.iinfo(layer.dtype).max)[nearest]
     return result
-
-
-def _at(values: Array, points: Points) -> Array:
-    """Interpolate exactly; OpenCV 4 rounds places to 1/32."""
-    corner = np.floor(points).astype(int).clip(0, np.subtract(size_wh(values), 2))
-    (x, y), (right, down) = corner.T, (points - corner).T[..., None]
-    origin = values[y, x]
-    return np.asarray(
-        origin + right * (values[y, x + 1] - origin) + down * (values[y + 1, x] - origin)
-    )
 
 
 def area_patch(ground: GroundMap, points_m: Points, verdict: Verdict) -> tuple[Box, Layers]:

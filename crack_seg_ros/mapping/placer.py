@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from crack_seg_ros.ground.view import View
-from crack_seg_ros.mapping.registration import Match, Texture, gap_m, level, match
+from crack_seg_ros.mapping.levelling import levelling
+from crack_seg_ros.mapping.registration import Match, Texture, gap_m, match
 from crack_seg_ros.mapping.witness import Witness
 from crack_seg_ros.support.geometry import Planar, moved, norms, on_plane, part_of, rigid_fit
 
@@ -37,6 +38,8 @@ class Placement:
     placed_by: str
     step_m: float = 0.0
     """How far the ground has moved since the last view that was kept."""
+    match: Match | None = None
+    """With that view."""
 
     @property
     def map_from_ground(self) -> Planar:
@@ -67,26 +70,25 @@ class Placer:
         return [pose.tolist(), self.map_from_world.tolist()]
 
     def place(self, view: View, texture: Texture, stamp_ns: int, posed: Planar | None) -> Placement:
-        kept, level_ground = self.kept, np.eye(3)
+        kept, level = self.kept, np.eye(3)
         if kept is None:
             start = self._start if posed is None else self.map_from_world @ posed
-            return Placement(view, texture, stamp_ns, posed, start, level_ground, "pose")
+            return Placement(view, texture, stamp_ns, posed, start, level, "pose")
         motion, took_s = self._motion
         elapsed_s = (stamp_ns - kept.stamp_ns) / 1e9 if stamp_ns > kept.stamp_ns else took_s
         coasted = part_of(motion, min(elapsed_s / took_s, 100), view.centre_m)
         told = self._told(posed, coasted, elapsed_s, view)
         if found := self._find(texture, told, coasted, view):
-            levelling, placed_by = level(found, kept.view, view), "picture"
-            before_m, now_m = moved(kept.levelling, found.before_m), moved(levelling, found.now_m)
+            level, placed_by = levelling(found, kept.view, view), "picture"
+            before_m, now_m = moved(kept.levelling, found.before_m), moved(level, found.now_m)
             step = rigid_fit(before_m, now_m)
         else:
-            levelling = level_ground
             step, placed_by = (coasted, "guess") if told is None else (told, "pose")
-        step_m = gap_m(step @ levelling, kept.levelling, view)
+        step_m = gap_m(step @ level, kept.levelling, view)
         if placed_by != "guess":
             self._motion, self.speed_m_s = (step, elapsed_s), step_m / elapsed_s
         pose = kept.map_from_base @ step
-        return Placement(view, texture, stamp_ns, posed, pose, levelling, placed_by, step_m)
+        return Placement(view, texture, stamp_ns, posed, pose, level, placed_by, step_m, found)
 
     def _told(
         self, posed: Planar | None, coasted: Planar, elapsed_s: float, view: View
@@ -133,9 +135,8 @@ class Placer:
         """Settle a view's place, by ground seen before or else by the poses, and return it."""
         kept, view, posed = self.kept, placement.view, placement.posed
         pose, placed_by = placement.map_from_base, placement.placed_by
-        if kept and kept.posed is not None and posed is not None and placed_by == "picture":
-            step = np.linalg.solve(kept.map_from_base, pose)
-            self.witness.compare(step, np.linalg.solve(kept.posed, posed), view)
+        if kept and kept.posed is not None and posed is not None and placement.match:
+            self.witness.compare(placement.match, np.linalg.solve(kept.posed, posed), view)
         if old_ground and (
             found := match(old_ground, placement.texture, pose, CONTRADICTING_SHARE)
         ):

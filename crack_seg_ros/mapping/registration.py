@@ -65,6 +65,16 @@ def sampled(image: Pixels, shares: Array, how: int = cv2.INTER_LINEAR) -> Pixels
     return cv2.remap(image, places_px, None, how, borderMode=cv2.BORDER_REPLICATE)
 
 
+def sampled_at(values: Array, points: Points) -> Array:
+    """Return a smooth raster's values at pixels, exactly; OpenCV 4 rounds places to 1/32."""
+    corner = np.floor(points).astype(int).clip(0, np.subtract(size_wh(values), 2))
+    (x, y), (right, down) = corner.T, (points - corner).T[..., None]
+    origin = values[y, x]
+    return np.asarray(
+        origin + right * (values[y, x + 1] - origin) + down * (values[y + 1, x] - origin)
+    )
+
+
 @dataclass(frozen=True)
 class Match:
     """The same spots, on the ground of the reference and on that of the new texture."""
@@ -131,48 +141,19 @@ def _follow(before: Texture, now: Texture, before_from_px: Planar) -> Match | No
     affine, agreeing = cv2.estimateAffine2D(starts, ends, ransacReprojThreshold=1.5, maxIters=60)
     if affine is None or (agree := agreeing.ravel() > 0).sum() < MIN_PROBES:
         return None
-    before_m = moved(before.ground_from_px @ before_from_px, ends[agree])
-    return Match(before_m, moved(now.ground_from_px, starts[agree]), agree.sum() / len(rows))
+    starts, ends = _without_strays(starts[agree], ends[agree])
+    before_m = moved(before.ground_from_px @ before_from_px, ends)
+    return Match(before_m, moved(now.ground_from_px, starts), agree.sum() / len(rows))
 
 
-NOD_RAD = 0.02
-
-
-def level(found: Match, before: View, now: View) -> Planar:
-    """Return what undoes the new view's nod and roll, which are solved for both views at once.
-
-    Taking the earlier view's tilt as known would let errors grow from each view to the next.
-    """
-    noise_m = 0.25 * now.base_from_grid[0, 0]
-    before_z, now_z = found.before_m @ (1, 1j), found.now_m @ (1, 1j)
-    before_z, now_z = before_z - before_z.mean(), now_z - now_z.mean()
-    turn = np.exp(1j * np.angle(np.vdot(now_z, before_z)))
-    ones = np.ones_like(now_z)
-    effects = np.column_stack(
-        [
-            turn * _tilt_effects(found.now_m, now),
-            -_tilt_effects(found.before_m, before),
-            *(ones, 1j * ones, 1j * turn * now_z),
-        ]
-    )
-    prior = np.diag([(noise_m / NOD_RAD) ** 2] * 4 + [0] * 3)
-    normal, misses = (effects.conj().T @ effects).real + prior, before_z - turn * now_z
-    about_y, about_x = np.linalg.solve(normal, (effects.conj().T @ misses).real)[:2]
-    x_m, y_m, height_m = now.base_from_camera[:3, 3]
-    tilt = np.array(
-        [[1, 0, about_y * height_m], [0, 1, about_x * height_m], [-about_y, -about_x, height_m]]
-    )
-    tilt[2] /= height_m
-    return np.asarray(on_plane(x_m, y_m) @ tilt @ on_plane(-x_m, -y_m))
-
-
-def _tilt_effects(points_m: Points, view: View) -> Array:
-    """Return how far each spot moves for a radian of tilt about the camera, on either axis."""
-    height_m = view.base_from_camera[2, 3]
-    spots = (points_m - view.base_from_camera[:2, 3]) @ (1, 1j)
-    return np.column_stack(
-        [height_m + spots * spots.real / height_m, 1j * height_m + spots * spots.imag / height_m]
-    )
+def _without_strays(starts: Points, ends: Points) -> tuple[Points, Points]:
+    """A shadow's edge drags a spot by a fraction of a pixel, which would add up to a bent route."""
+    terms = np.column_stack([np.ones(len(starts)), starts, starts**2, starts.prod(axis=1)])
+    kept = np.ones(len(starts), bool)
+    for _ in range(2 if len(starts) > 3 * MIN_PROBES else 0):
+        misses_px = norms(terms @ np.linalg.lstsq(terms[kept], ends[kept], None)[0] - ends)
+        kept = misses_px <= 2 * np.median(misses_px) + 0.02
+    return starts[kept], ends[kept]
 
 
 def gap_m(first: Planar, second: Planar, view: View) -> float:
