@@ -103,7 +103,6 @@ if __name__ == "__main__":
         - 1000 * true.width_m
         for true in car.cracks
     ]
-    print(
-        f"widths {min(errors_mm):+.1f} to {max(errors_mm):+.1f} mm; {frame_ms:.0f} ms of CPU a frame"
-    )
+    print(f"widths {min(errors_mm):+.1f} to {max(errors_mm):+.1f} mm")
+    print(f"{frame_ms:.0f} ms of CPU a frame")
     print(f"{100 * megabytes / (car.frame_count * STEP_M):.0f} MB per 100 m")

@@ -55,7 +55,7 @@ def bag(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def outside_drives(shared, tmp_path_factory):
-    """Writes a case of the reference drives, over three cracks. It returns the bag and the truth."""
+    """Writes a reference drive over three cracks, and returns the bag and the truth."""
     tool = module_at(shared / "tools" / "drives.py")
     tool.LENGTH_M = 5.7
     picture, truth = tool.road(seed=3, cracks=3)

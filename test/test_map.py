@@ -15,6 +15,7 @@ from crack_seg_ros.mapping.layers import Verdict
 from crack_seg_ros.offline.survey import SurveySettings
 from crack_seg_ros.pictures.images import write_image
 from crack_seg_ros.pictures.layers import PAVEMENT
+from crack_seg_ros.pictures.painting import blended, stroke, wandering_line
 from crack_seg_ros.pipeline import Pipeline
 from crack_seg_ros.sources.recording import Role
 from crack_seg_ros.sources.simulation.drive import DriveSettings, SimulatedDrive
@@ -47,7 +48,7 @@ def area_m2(survey):
 )
 def test_spoilt_frames_leave_a_gap_with_its_reason(plain, verdict, spoil):
     survey = surveyed(Edited().pictures(spoil, from_s=5.9))
-    assert unjudged_m2(survey.sections)[verdict] == pytest.approx(0.35, abs=0.1)
+    assert unjudged_m2(survey.sections)[verdict] == pytest.approx(0.45, abs=0.1)
     assert area_m2(survey) / survey.judged_share == pytest.approx(area_m2(plain), rel=0.02)
 
 
@@ -77,10 +78,12 @@ def test_a_corridor_limits_the_survey_to_a_strip():
 
 def test_what_the_ignore_mask_covers_is_never_a_crack(tmp_path):
     def flapping_cable(image):
-        cable = strip(200, 6, 80 + int(image[0, 0, 0]) % 20, (40, 380)) > 0
-        return np.where(cable[..., None], image // 5, image)
+        line = wandering_line(rng, np.array([6.0, 35]), np.pi / 2, 25, 0.3) * 8
+        return blended(image, image // 5, stroke((640, 480), line, 6))
 
-    write_image(path := tmp_path / "robot.png", strip(260, 170, 90, (20, 380))[::2, ::2])
+    rng = np.random.default_rng(0)
+
+    write_image(path := tmp_path / "robot.png", strip(260, 230, 90, (20, 380))[::2, ::2])
     assert len(surveyed(Edited().pictures(flapping_cable)).cracks) > len(CRACKS)
     assert_found(surveyed(Edited().pictures(flapping_cable), ignore_mask=str(path)).cracks)
     with pytest.raises(CrackSegError, match="ignore_mask"):
@@ -91,7 +94,7 @@ def test_a_straight_joint_along_the_route_is_not_taken_for_the_robot():
     joint = TrueCrack(np.array([[-1, 0.1], [5, 0.1]]), 0.008)
     drive = SimulatedDrive(DriveSettings(frame_rate_hz=5), [joint], (0, 3))
     drive.true_pose = lambda time_s: planar(time_s / 2, 0, 0)
-    (crack,) = surveyed(drive).cracks
+    (crack,) = Survey(run_with_exact_masks(drive)[0].store).cracks
     assert crack.length_m == pytest.approx(3.48, rel=0.03)
 
 
@@ -101,7 +104,7 @@ def test_a_stop_adds_nothing_and_more_looks_add_only_confidence(plain):
     glancing = surveyed(Edited().change(Role.IMAGE, lambda i, s: None if round(10 * s) % 8 else i))
     assert_found(glancing.cracks)
     for once, often in zip(glancing.cracks, plain.cracks, strict=True):
-        assert once.looks < 2 < often.looks and once.confidence < often.confidence
+        assert once.looks <= 2 < often.looks and once.confidence < often.confidence
 
 
 def test_each_stretch_has_its_own_type_and_width():

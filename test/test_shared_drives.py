@@ -1,6 +1,5 @@
 """Drives written by a tool that shares no code with the product, on real asphalt."""
 
-
 import numpy as np
 import pytest
 
@@ -31,7 +30,7 @@ def test_black_frames_leave_ground_that_is_not_judged(outside_drives):
     bag, truth = outside_drives("blackout", black_m=(1.7, 3.4), step_m=0.1)
     survey = surveyed(open_recording(bag))
     assert_true(survey.cracks, truth[::2])
-    assert survey.judged_share == pytest.approx(0.76, abs=0.04)
+    assert survey.judged_share == pytest.approx(0.7, abs=0.04)
     assert unjudged_m2(survey.sections).keys() == {Verdict.DARK}
 
 

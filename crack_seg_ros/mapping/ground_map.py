@@ -162,12 +162,13 @@ class GroundMap:
     def _put_away(self, key: TileKey) -> None:
         if key in self._unshelved:
             self.overview.put(key, self._tiles[key])
-            if self._shelf:
+            if self._shelf is not None:
                 self._shelf.put(key, self._tiles[key])
         self._unshelved.discard(key)
 
     def _tile(self, key: TileKey) -> Layers | None:
-        if key not in self._needed_at and self._shelf and (tile := self._shelf.get(key)):
+        shelf = self._shelf
+        if key not in self._needed_at and shelf is not None and (tile := shelf.get(key)):
             self._tiles[key] = tile
         self._needed_at[key] = self._clock
         return self._tiles.get(key)
