@@ -39,7 +39,7 @@ class Optics:
         if self.is_undecided:
             before, self._thumbnail = self._thumbnail, thumbnail(rgb)
             flow = None if before is None else estimate_motion(before, self._thumbnail)
-            self._flows = flow is not None and norms(flow @ (0.5, 0.5, 1) - 0.5) > MIN_FLOW
+            self._flows = flow is not None and bool(norms(flow @ (0.5, 0.5, 1) - 0.5) > MIN_FLOW)
 
     def examine(self, found: Match | None, view: View, *, has_moved: bool) -> None:
         """Take a view, with what registration made of it and the last."""

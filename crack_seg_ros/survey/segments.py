@@ -10,6 +10,7 @@ from crack_seg_ros.pictures.layers import CRACK
 from crack_seg_ros.support.geometry import Array, Points, moved, norms, segment_ends
 
 MARGIN_CELLS = 40  # Traced with the tile, so that a line runs on through its edge.
+ACROSS = (9, 9)  # The middle of a crack is always certain, so its edges are averaged in.
 SEGMENT = np.dtype(
     [
         ("start_m", "f8", 2),
@@ -56,7 +57,8 @@ def trace_tile(ground: GroundMap, key: TileKey) -> Array:
     segments["step_m"] = (ends - starts) * ground.cell_m
     segments["width_m"] = ground.read(layers.WIDTH, box)[cell] * layers.WIDTH_UNIT_M
     segments["width_px"] = ground.read(layers.WIDTH_PX, box)[cell] / 10
-    segments["probability"] = ground.read(CRACK, box)[cell] / 255
+    sums = [cv2.boxFilter(a, cv2.CV_32F, ACROSS)[cell] for a in (ground.read(CRACK, box), mask)]
+    segments["probability"] = sums[0] / sums[1].clip(1e-6)
     segments["looks"] = ground.read(layers.LOOKS, box)[cell].clip(1)
     segments["station"] = ground.read(layers.STATION, box)[cell]
     return segments.compress(on_crack.any(axis=1))

@@ -90,7 +90,7 @@ def test_new_survey_closes_one_and_starts_the_next(rig, tmp_path):
     answers = []
 
     def halfway(number):
-        if number == 23:
+        if number == 21:
             wait_until(lambda: rig.status()["location"] == "located", "the map")
             answers.append(rig.call(Trigger, "crack_segmenter/new_survey"))
 
@@ -108,7 +108,9 @@ def test_new_survey_closes_one_and_starts_the_next(rig, tmp_path):
 
 
 def test_a_survey_without_the_poses_that_it_was_promised_warns(rig, tmp_path):
-    rig.start("crack_segmenter", survey_dir=tmp_path, odom_topic="wheels", **MOUNT)
+    rig.start(
+        "crack_segmenter", survey_dir=tmp_path, odom_topic="wheels", camera_timeout_s=99, **MOUNT
+    )
     play(rig, Edited().drop(Role.IMAGE, from_s=0.5))
     wait_until(lambda: "no poses from wheels" in rig.status()["summary"], "a warning")
     assert f"{rig.namespace}/odometry/filtered" in rig.status()["summary"]
