@@ -78,6 +78,10 @@ class Pipeline:
         """Whether the map needs a frame. Ask once for each, in order, before it is decoded."""
         return self._eye(camera).pace.wants(stamp_ns, world_from_base)
 
+    def top_share(self, camera: str) -> float:
+        """Return how much of a frame's height, from its top, the map can do without."""
+        return self._eye(camera).pace.top_share
+
     def describe(self, source: str, start_ns: int, segmenter: Segmenter) -> None:
         """Note what the survey is made from, unless that is known."""
         if not self.facts.about:

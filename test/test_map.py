@@ -117,7 +117,11 @@ def test_each_stretch_has_its_own_type_and_width():
     line, area = sorted(Survey(run_with_exact_masks(drive)[0].store).cracks, key=lambda c: c.x_m)
     assert (line.type, area.type) == ("longitudinal", "alligator")
     assert (line.length_m, area.area_m2) == pytest.approx((6, 0.4), rel=0.1)
-    assert [stretch.width_class for stretch in line.stretches][:5] == [*["low"] * 3, "high", "high"]
+    widths_mm = [stretch.mean_width_mm for stretch in line.stretches]
+    assert widths_mm[:2] == pytest.approx([5, 5], abs=1) and max(widths_mm) == pytest.approx(
+        80, abs=4
+    )
+    assert {stretch.width_class for stretch in line.stretches} >= {"low", "high"}
 
 
 def test_cracks_can_be_read_again_off_a_stored_map(plain, tmp_path):

@@ -89,7 +89,7 @@ class Poses:
             )
 
         heard = [source for source in sources if source.newest_ns is not None]
-        self.source = max(heard, key=rank, default=None)
+        self.source = max(heard, key=rank) if len(heard) > 1 else next(iter(heard), None)
 
     @staticmethod
     def _is_outrun(source: Source, sources: list[Source]) -> bool:

@@ -12,6 +12,8 @@ from crack_seg_ros.pictures.encodings import stamp_ns
 from crack_seg_ros.support.geometry import Array, Matrix, rigid
 
 HISTORY_NS = 10 * 10**9  # As tf2.
+IDENTITY = np.eye(4)
+IDENTITY.flags.writeable = False
 CLOCK_STEP_NS = 500_000_000
 """A stamp this much before the last is on a clock that was set back, not merely late."""
 
@@ -109,7 +111,10 @@ class TransformTree:
     def lookup(self, target: str, source: str, at_ns: int) -> Matrix | None:
         """Return `target_from_source` at that time, or None. It never extrapolates."""
         with self._lock:
-            above_source, above_target = (self._ancestors(f, at_ns) for f in (source, target))
+            above_source = self._ancestors(source, at_ns)
+            if target in above_source:
+                return above_source[target]
+            above_target = self._ancestors(target, at_ns)
         for frame, frame_from_source in above_source.items():
             if frame in above_target:
                 return np.linalg.solve(above_target[frame], frame_from_source)
@@ -117,7 +122,7 @@ class TransformTree:
 
     def _ancestors(self, frame: str, at_ns: int) -> dict[str, Matrix]:
         """Return `ancestor_from_frame` for each ancestor that is known then, nearest first."""
-        found = {frame: np.eye(4)}
+        found = {frame: IDENTITY}
         while (link := self._links.get(frame)) and link.parent not in found:
             if (step := link.at(at_ns)) is None:
                 break

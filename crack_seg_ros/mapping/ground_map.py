@@ -120,10 +120,8 @@ class GroundMap:
                 continue
             tile = self._tile(key) or self._tiles.setdefault(key, blank_tile())
             better = cv2.compare(quality, tile[QUALITY][in_tile], cv2.CMP_GT)
-            widths = tile[WIDTH][in_tile]
-            if cv2.countNonZero(widths) or (
-                WIDTH in patch and cv2.countNonZero(patch[WIDTH][in_box])
-            ):
+            widths = [tile[WIDTH][in_tile], *([patch[WIDTH][in_box]] if WIDTH in patch else [])]
+            if any(cv2.norm(each, cv2.NORM_INF, better) for each in widths):
                 changed.add(key)
             for name, layer in tile.items():
                 cells = layer[in_tile]

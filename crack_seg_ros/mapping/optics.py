@@ -25,14 +25,14 @@ class Optics:
         self.problem: Problem | None = None
         self._thumbnail: Pixels | None = None
         self._flows = False
-        self._unmatched = 0
+        self._unmatched = self._flowing = 0
         self._rectified = 0
         self._tilts_rad: list[Array] = []
 
     @property
     def is_undecided(self) -> bool:
         """While it is, it needs every frame."""
-        return not self._tilts_rad and self._unmatched < VIEWS
+        return len(self._tilts_rad) < VIEWS and self._unmatched < VIEWS
 
     def glance(self, rgb: Pixels) -> None:
         """Take any frame, to see whether the picture itself moves smoothly."""
@@ -53,9 +53,8 @@ class Optics:
                     self.problem = self._fine_print(view)
         elif self.is_undecided:
             self._unmatched += 1
-            if not self._flows:
-                self._unmatched = VIEWS
-            elif self._unmatched == VIEWS:
+            self._flowing += self._flows and not self._tilts_rad
+            if self._flowing == VIEWS:
                 text = (
                     "the picture moves smoothly, but not as flat ground would under this camera: "
                 )

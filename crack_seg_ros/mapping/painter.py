@@ -79,7 +79,8 @@ class Painter:
     @property
     def speed_m_s(self) -> float | None:
         """Of the ground through the picture; None while every frame is needed."""
-        return self.placer.speed_m_s if self.is_placed and not self._optics.is_undecided else None
+        is_sure = self.is_placed and (self.is_standing or not self._optics.is_undecided)
+        return self.placer.speed_m_s if is_sure else None
 
     def add(self, shot: Shot, view: View, seen: Segmentation, *, is_last: bool = False) -> Painting:
         grey = cv2.cvtColor(seen.small_rgb, cv2.COLOR_RGB2GRAY)
@@ -120,7 +121,7 @@ class Painter:
         before, placement = self.placer.kept, self._keep(stroke.placement)
         step_views = placement.step_m / placement.view.size_m
         has_moved = step_views > NEW_GROUND_VIEWS and placement.placed_by != "guess"
-        if before and not placement.texture.is_featureless and step_views < 0.6:
+        if before:
             self._optics.examine(placement.match, placement.view, has_moved=has_moved)
         if before and self._is_lost and step_views < STILL_VIEWS:
             return placement

@@ -112,6 +112,10 @@ class Placer:
         if texture.is_featureless or before.is_featureless:
             return None
         guesses = [coasted, np.eye(3)] if told is None else [told, coasted, np.eye(3)]
+        if told is not None and gap_m(told, coasted, view) < JUMP_VIEWS * gap_m(
+            told, guesses[2], view
+        ):
+            guesses = [told]  # Far from where both agree, a match is a pattern that repeats.
         if told is None or not self.witness.has_agreed:
             guesses += [on_plane(sign * view.size_m / 2, 0) for sign in (1, -1)]
             guesses += [coasted @ on_plane(0, 0, turn_rad) for turn_rad in TURNS_RAD]

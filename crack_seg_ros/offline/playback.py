@@ -12,6 +12,7 @@ from crack_seg_ros.ground.locator import Locator, Shot
 from crack_seg_ros.ground.settings import GroundSettings
 from crack_seg_ros.inference.runtime import default_threads
 from crack_seg_ros.inference.segmenter import Segmentation, Segmenter, SegmenterSettings
+from crack_seg_ros.mapping.horizon import segment_ground
 from crack_seg_ros.sources.recording import Frame, Recording, Role
 from crack_seg_ros.support.errors import BadFrameError, CrackSegError
 from crack_seg_ros.support.geometry import Matrix
@@ -60,16 +61,19 @@ class Playback:
         prepare: Prepare | None = None,
         wants: Callable[[str, int, Matrix | None], bool] | None = None,
         *,
-        only_wanted: bool = False,
+        top_share: Callable[[str], float] | None = None,
         skip: int = 0,
     ) -> Iterator[Step]:
-        """Yield each good frame, past the first `skip`; with `only_wanted`, decode no others.
+        """Yield each good frame, past the first `skip`.
 
+        With `top_share`, only wanted frames are decoded, and segmented only below that share.
         What `prepare` returns for a frame is called on a worker thread.
         """
 
-        def work(frame: Frame, then: Callable[[Segmentation], None] | None) -> Segmentation:
-            seen = self._engine.segmenter.segment(frame.read())
+        def work(
+            frame: Frame, top: float, then: Callable[[Segmentation], None] | None
+        ) -> Segmentation:
+            seen = segment_ground(self._engine.segmenter, frame.read(), top)
             if then:
                 then(seen)
             return seen
@@ -84,9 +88,10 @@ class Playback:
                     continue
                 at_ns = frame.stamp_ns
                 wanted = not wants or wants(camera, at_ns, self.locator.base_pose(at_ns))
-                if wanted or is_last or not only_wanted:
+                if wanted or is_last or not top_share:
                     shot = self.locator.shot(frame.frame_id, at_ns)
-                    result = pool.submit(work, frame, prepare(frame) if prepare else None)
+                    top = top_share(camera) if top_share else 0.0
+                    result = pool.submit(work, frame, top, prepare(frame) if prepare else None)
                     ahead.append((frame, shot, result, wanted, number))
                 while len(ahead) > (0 if is_last else depth):
                     yield from self._done(*ahead.popleft())

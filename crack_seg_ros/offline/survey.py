@@ -44,7 +44,7 @@ def survey_recording(
         facts, save_at_s = pipeline.facts, 0.0
         facts.progress["job"] = job
         skip = facts.progress.get("frames", 0)
-        for step in playback.steps(wants=pipeline.wants, only_wanted=True, skip=skip):
+        for step in playback.steps(wants=pipeline.wants, top_share=pipeline.top_share, skip=skip):
             pipeline.describe(source_name, step.frame.stamp_ns, engine.segmenter)
             pipeline.take(step.shot, step.seen, wanted=step.wanted)
             facts.progress["frames"] = step.number

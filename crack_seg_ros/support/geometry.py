@@ -54,13 +54,16 @@ def simplified(line: Points, tolerance: float) -> Points:
 
 def rigid(translation: Iterable[float], quaternion_xyzw: Iterable[float]) -> Matrix:
     """Return the transform that rotates, then translates."""
-    quaternion = np.array(list(quaternion_xyzw), float)
-    x, y, z, w = quaternion / np.linalg.norm(quaternion)
-    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-    matrix = np.eye(4)
-    matrix[:3, :3] += 2 * w * cross + 2 * cross @ cross
-    matrix[:3, 3] = list(translation)
-    return matrix
+    (x, y, z, w), (x_m, y_m, z_m) = map(float, quaternion_xyzw), translation
+    s = 2 / (x * x + y * y + z * z + w * w)
+    return np.array(
+        [
+            [1 - s * (y * y + z * z), s * (x * y - z * w), s * (x * z + y * w), x_m],
+            [s * (x * y + z * w), 1 - s * (x * x + z * z), s * (y * z - x * w), y_m],
+            [s * (x * z - y * w), s * (y * z + x * w), 1 - s * (x * x + y * y), z_m],
+            [0, 0, 0, 1],
+        ]
+    )
 
 
 def quaternion_xyzw(matrix: Matrix) -> Array:

@@ -11,7 +11,7 @@ PIXEL_M = 0.01
 CONTEXT_M = 0.4
 """How far around a place its cracks must be known."""
 MIN_LENGTH_M = 0.5
-FRINGE_PX = 6  # Stubs that reach this far out of the area belong to it.
+FRINGE_PX = 20  # Cracks this near the area belong to it: cells that are not closed, and stubs.
 
 
 def areas_m2(own: Array, context: Array, low_m: Array, side_m: float) -> Array:

@@ -97,10 +97,7 @@ class CrackReader:
             if len(segments):
                 self._fragments[key] = self._split(key, segments)
         new = self.fragments_in(traced)
-        for fragment, other in self._pairs(new, self.fragments_in(ring(traced))):
-            if fragment is not other and fragment.square == other.square:
-                fragment.links.add(other)
-                other.links.add(fragment)
+        self._link(new)
         for fragment, other in self._pairs(new, ceased):
             fragment.forebears.append(other)
         return _connected([*new, *sorted(bereft, key=_order)]), ceased
@@ -127,14 +124,26 @@ class CrackReader:
         return changed
 
     def _split(self, key: TileKey, segments: Array) -> list[Fragment]:
-        pairs = cKDTree(middles_m(segments)).query_pairs(self.link_m, output_type="ndarray")
         in_area = segments["area_m2"] > 0
-        groups = touching_groups(len(segments), pairs[in_area[pairs[:, 0]] == in_area[pairs[:, 1]]])
+        lines = segments[~in_area]
+        pairs = cKDTree(middles_m(lines)).query_pairs(self.link_m, output_type="ndarray")
+        groups = touching_groups(len(lines), pairs)
+        fragments = [Fragment(key, lines[groups == group], None) for group in np.unique(groups)]
         square = tuple(round((index + 0.5) * self._tile_m / AREA_SQUARE_M) for index in key)
-        return [
-            Fragment(key, segments[groups == group], square if in_area[group] else None)
-            for group in np.unique(groups)
-        ]
+        return fragments + [Fragment(key, segments[in_area], square)] * bool(in_area.any())
+
+    def _link(self, new: list[Fragment]) -> None:
+        """Lines join where they nearly touch, and areas where their tiles do."""
+        around = self.fragments_in(ring({fragment.tile for fragment in new}))
+        pairs = self._pairs(*([f for f in some if f.square is None] for some in (new, around)))
+        for area in (fragment for fragment in new if fragment.square):
+            pairs += [
+                (area, f) for f in self.fragments_in(ring([area.tile])) if f.square == area.square
+            ]
+        for fragment, other in pairs:
+            if fragment is not other:
+                fragment.links.add(other)
+                other.links.add(fragment)
 
     def _pairs(
         self, some: list[Fragment], others: list[Fragment]

@@ -90,6 +90,10 @@ class CrackStage:
         notable = (p.text for p in problems if self.settings.survey_dir or p.kind != "uncalibrated")
         return next(notable, "")
 
+    @property
+    def top_share(self) -> float:
+        return self._pipeline.top_share(self._camera)
+
     def map_needs(self, message: Any) -> bool:
         """Ask once for each frame. Its pose may still be on its way, so the speed decides."""
         return self.is_wanted and self._pipeline.wants(self._camera, stamp_ns(message), None)

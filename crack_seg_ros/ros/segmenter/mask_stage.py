@@ -9,6 +9,7 @@ from typing import Any
 from std_msgs.msg import String
 
 from crack_seg_ros.inference.segmenter import Segmentation, Segmenter
+from crack_seg_ros.mapping.horizon import segment_ground
 from crack_seg_ros.pictures.encodings import decode_message, stamp_ns
 from crack_seg_ros.ros.messages import image_message
 from crack_seg_ros.ros.node_settings import SegmenterNodeSettings
@@ -62,20 +63,22 @@ class MaskStage:
         (message, arrived_s), started_s = job, time.monotonic()
         segmenter, outputs = self.segmenter, self._outputs
         for_map = self._next_stage.map_needs(message)
-        if not (for_map or self._has_listeners or self._next_stage.shows_frames):
+        is_shown = self._has_listeners or self._next_stage.shows_frames
+        if not (for_map or is_shown):
             return
+        top_share = 0.0 if is_shown else self._next_stage.top_share
         try:
-            seen = segmenter.segment(decode_message(message))
+            seen = segment_ground(segmenter, decode_message(message), top_share)
         except BadFrameError as error:
             self.bad_frames.add(error)
             return
         self._announce_model(segmenter, seen, message)
-        if is_wanted(outputs.mask):
+        if is_shown and is_wanted(outputs.mask):
             outputs.mask.publish(image_message(message.header, seen.mask))
-        if is_wanted(outputs.probability):
+        if is_shown and is_wanted(outputs.probability):
             outputs.probability.publish(image_message(message.header, seen.probability))
         for name, publisher in outputs.regions.items():
-            if is_wanted(publisher):
+            if is_shown and is_wanted(publisher):
                 publisher.publish(image_message(message.header, seen.region(name)))
         self.segmented += 1
         age_ms = (self._now_ns() - stamp_ns(message)) / 1e6

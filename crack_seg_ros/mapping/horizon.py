@@ -1,0 +1,26 @@
+"""A camera that looks ahead needs the network only where the map uses the ground."""
+
+import cv2
+
+from crack_seg_ros.inference.scaling import enlarged
+from crack_seg_ros.inference.segmentation import Segmentation, segmented
+from crack_seg_ros.inference.segmenter import Segmenter
+from crack_seg_ros.pictures.images import Pixels, size_wh
+from crack_seg_ros.pictures.layers import Layers
+
+CONTEXT_PX = 32
+
+
+def segment_ground(segmenter: Segmenter, image: Pixels, top_share: float) -> Segmentation:
+    """Segment a frame from that share of its height down, at the scale of the whole frame."""
+
+    def infer(rgb: Pixels) -> Layers:
+        top = max(0, int(top_share * len(rgb)) // CONTEXT_PX - 1) * CONTEXT_PX
+        return {
+            name: cv2.copyMakeBorder(enlarged(layer, size_wh(rgb[top:])), top, 0, 0, 0, 0)
+            for name, layer in segmenter.runtime.infer(rgb[top:]).items()
+        }
+
+    if not top_share:
+        return segmenter.segment(image)
+    return segmented(image, infer, segmenter.settings.max_inference_pixels, segmenter.level)
