@@ -17,7 +17,7 @@ setup(
     packages=find_packages(include=[f"{NAME}*"]),
     package_data={
         NAME: ["py.typed"],
-        f"{NAME}.reports": ["report.html", "web/*.*", "web/leaflet/*"],
+        f"{NAME}.reports": ["web/*.*", "web/leaflet/*"],
     },
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),

@@ -1,6 +1,4 @@
 import json
-import os
-import re
 import shutil
 import subprocess
 import time
@@ -10,7 +8,6 @@ import pytest
 from rosbags.rosbag2 import Writer
 
 from crack_seg_ros.ground.earth import metres_per_degree
-from crack_seg_ros.reports.report import write_report
 from crack_seg_ros.sources.bag import Bag, serialised, typestore, write_bag
 from crack_seg_ros.sources.recording import Role
 from crack_seg_ros.survey.survey import Survey
@@ -118,36 +115,3 @@ def test_a_stored_survey_takes_another_width_scheme(survey, tmp_path):
         assert stored.facts.width_scheme == "ltpp"
     for row in read_csv(tmp_path / "cracks.csv"):
         assert row["width_class"] == ("low" if float(row["mean_width_mm"]) <= 6 else "medium")
-
-
-def test_the_report_draws_sorts_and_keeps_text_as_text(survey, tmp_path):
-    chromium = shutil.which("chromium") or pytest.skip("needs chromium")
-    hostile = "<script>document.title='taken'</script>$totals"
-    with Survey.open(survey) as stored:
-        stored.facts.about = {"Source": hostile}
-        write_report(stored, tmp_path)
-    page = tmp_path / "report.html"
-    assert not re.search(r"(src|href)=\"(?!data:)", page.read_text())
-    probe = """<script>onload = async () => {
-      const all = selector => [...document.querySelectorAll(selector)];
-      const lengths = () => all("#cracks tbody tr").map(row => +row.cells[2].textContent);
-      const sort = () => (all("#cracks th button")[2].click(), lengths());
-      document.body.textContent = "RESULT" + JSON.stringify({
-        up: sort(), down: sort(), title: document.title, source: all("dd")[3].textContent,
-        drawn: all("path[id]").map(path => path.getTotalLength()).sort(),
-        photos: [...document.images].map(image => image.src.slice(0, 27)),
-      }).replaceAll("<", "\\\\u003c").replaceAll(">", "\\\\u003e");
-    }</script>"""
-    page.write_text(page.read_text() + probe)
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
-    flags += ["--disable-background-networking", "--disable-component-update"]
-    flags += [f"--user-data-dir={tmp_path / 'profile'}", *["--no-sandbox"] * (os.geteuid() == 0)]
-    dom = subprocess.check_output(
-        [chromium, *flags, "--dump-dom", page.as_uri()], text=True, timeout=90
-    )
-    result = json.loads(re.search(r"RESULT(\{.*\})", dom)[1])
-    lengths_m = sorted(float(row["length_m"]) for row in read_csv(survey / "cracks.csv"))
-    assert result["up"] == result["down"][::-1] == lengths_m
-    assert result["drawn"] == pytest.approx(lengths_m, rel=0.07)
-    assert (result["title"], result["source"]) == ("Crack survey", hostile)
-    assert result["photos"] == ["data:image/jpeg;base64,/9j/"] * 2

@@ -16,9 +16,11 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 
-def add_settings(parser: argparse.ArgumentParser, kind: type[Settings]) -> None:
+def add_settings(
+    parser: argparse.ArgumentParser, kind: type[Settings], title: str = "settings"
+) -> None:
     """Add `--some-name` for each setting."""
-    group = parser.add_argument_group("settings")
+    group = parser.add_argument_group(title)
     for name, spec in kind.specs().items():
         placeholder = "TEXT" if isinstance(spec.default, str) else "N"
         how: dict[str, Any] = {"metavar": "|".join(spec.choices) or placeholder}

@@ -6,10 +6,12 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from crack_seg_ros.cli import options
+from crack_seg_ros.cli import options, survey_options
+from crack_seg_ros.offline.rejected import export_rejected
 from crack_seg_ros.offline.survey import SurveySettings, survey_recording
 from crack_seg_ros.reports.drawing import draw
 from crack_seg_ros.sources import open_recording
+from crack_seg_ros.sources.tracks import with_track
 from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.survey.sections import unjudged_m2
 from crack_seg_ros.survey.store import FILE_NAME, Store
@@ -27,12 +29,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--output", type=Path, metavar="DIR", help="A folder without a survey.")
     options.add_image_topic(parser)
+    survey_options.add_arguments(parser)
     options.add_settings(parser, SurveySettings)
 
 
 def run(arguments: argparse.Namespace) -> int:
     source, folder, broke_off = arguments.source, arguments.output, ""
     settings = options.settings_from(arguments, SurveySettings)
+    amendments = survey_options.amendments(arguments)
     if (source / FILE_NAME).is_file():
         if folder and folder != source:
             raise CrackSegError(f"{source} is a survey, which is redrawn in place; drop --output")
@@ -41,11 +45,15 @@ def run(arguments: argparse.Namespace) -> int:
         raise CrackSegError("--output DIR is required")
     else:
         recording = open_recording(source, arguments.image_topic)
+        recording = with_track(recording, arguments.gpx, arguments.start_time)
         broke_off = survey_recording(recording, folder, settings, source.name).broke_off
+    amendments.apply(folder)
     with Survey.open(folder) as survey:
         if not survey.facts.about:
             raise CrackSegError(broke_off or f"no frame of {source} could be read")
         draw(survey)
+        if dataset := arguments.export_rejected:
+            print(f"{export_rejected(survey, dataset)} rejected cracks added to {dataset}")
         print(*_summary(survey), sep="\n")
     if broke_off:
         raise CrackSegError(broke_off)

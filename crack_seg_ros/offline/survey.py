@@ -15,6 +15,7 @@ from crack_seg_ros.inference.segmenter import SegmenterSettings
 from crack_seg_ros.offline.playback import Engine, Playback
 from crack_seg_ros.pipeline import Pipeline, PipelineSettings
 from crack_seg_ros.sources.recording import Recording
+from crack_seg_ros.sources.tracks import Tracked
 from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.survey.store import FILE_NAME, Store
 from crack_seg_ros.survey.writer import SAVE_EVERY_S, claim
@@ -52,6 +53,8 @@ def survey_recording(
                 pipeline.save()
                 save_at_s = time.monotonic() + SAVE_EVERY_S
         pipeline.finish()
+        if isinstance(recording, Tracked):
+            pipeline.problems.note(recording.doubts(pipeline.fixes.fixes, settings.camera_height_m))
         if playback.broke_off:
             pipeline.problems.note([Problem("broke_off", playback.broke_off, "note")])
         facts.is_complete = bool(facts.about)

@@ -1,17 +1,30 @@
 """Writes all of a survey's files from its store."""
 
-from pathlib import Path
+import logging
+from importlib.util import find_spec
 
-from crack_seg_ros.reports.report import write_report
+from crack_seg_ros.reports.contents import Contents
+from crack_seg_ros.reports.page import write_report
+from crack_seg_ros.reports.pyramid import Pyramid
 from crack_seg_ros.reports.tables import write_tables
 from crack_seg_ros.survey.survey import Survey
 
-
-def draw(survey: Survey) -> None:
-    write_tables(survey, survey.store.folder)
-    write_report(survey, survey.store.folder)
+GIS_LIBRARIES = ("pyogrio", "pyproj", "rasterio")
+logger = logging.getLogger(__name__)
 
 
-def redraw(folder: Path) -> None:
-    with Survey.open(folder) as survey:
-        draw(survey)
+def draw(survey: Survey, *, gis: bool = True) -> Contents:
+    """The tables and the page come first, and need no GIS library."""
+    contents, pyramid, folder = Contents(survey), Pyramid(survey), survey.store.folder
+    write_tables(contents, folder)
+    write_report(contents, pyramid, folder)
+    if gis and (missing := [name for name in GIS_LIBRARIES if not find_spec(name)]):
+        logger.warning("no GeoPackage or GeoTIFF is written without %s", ", ".join(missing))
+    elif gis:
+        from crack_seg_ros.reports.geopackage import write_geopackage
+        from crack_seg_ros.reports.geotiff import write_geotiffs
+        from crack_seg_ros.reports.grid import Grid
+
+        write_geopackage(contents, grid := Grid(contents), folder)
+        write_geotiffs(contents, pyramid, grid, folder)
+    return contents

@@ -48,8 +48,8 @@ class Video:
         with self._opened() as (container, stream):
             check_frame_size(stream.codec_context.width, stream.codec_context.height)
             self._period_s = 1 / float(stream.guessed_rate or FALLBACK_FPS)
-            self._length_s = _declared_length_s(container, stream)
-            estimate = round(self._length_s * float(stream.average_rate or 0))
+            self.length_s = _declared_length_s(container, stream)
+            estimate = round(self.length_s * float(stream.average_rate or 0))
             self.frame_count = min(filter(None, (stream.frames, estimate)), default=None)
             """An estimate, where the container does not list its frames."""
             self.start_ns = _start_ns(stream.metadata | container.metadata)
@@ -120,7 +120,7 @@ class Video:
                             picture.pts = picture.dts
                         count += 1
                         yield picture
-        if not count or reached_s < self._length_s - max(0.25, 2 * self._period_s):
+        if not count or reached_s < self.length_s - max(0.25, 2 * self._period_s):
             total = f" of {self.frame_count}" if self.frame_count else ""
             raise CrackSegError(f"{self._path} breaks off after {count}{total} frames")
         if is_damaged:

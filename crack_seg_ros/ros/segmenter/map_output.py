@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from crack_seg_ros.pipeline import Pipeline
-from crack_seg_ros.reports.drawing import redraw
+from crack_seg_ros.reports.apart import redraw
 from crack_seg_ros.ros.node_settings import SegmenterNodeSettings
 from crack_seg_ros.ros.segmenter.markers import MapMarkers, grid_message
 from crack_seg_ros.ros.segmenter.outputs import Outputs

@@ -1,0 +1,132 @@
+"""The road from above as cloud-optimised GeoTIFF, north up, in sheets that follow the road."""
+
+import re
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import rasterio
+
+from crack_seg_ros.mapping.ground_map import TILE_CELLS, Box
+from crack_seg_ros.mapping.layers import PICTURE
+from crack_seg_ros.pictures.images import Pixels
+from crack_seg_ros.reports.contents import COMPLETE, Contents
+from crack_seg_ros.reports.grid import Grid
+from crack_seg_ros.reports.pyramid import Pyramid
+from crack_seg_ros.reports.templates import render
+from crack_seg_ros.support.files import replacing, write_atomically
+from crack_seg_ros.support.geometry import Array
+from crack_seg_ros.survey.tile_codec import JPEG_QUALITY, decode_layer
+
+MAX_SHEET_PIXELS = 24_000_000
+SMALL_SHEET_PIXELS = 8_000_000
+MIN_FILLED_SHARE = 0.25  # Of a larger sheet. Without it, a slanting road would cost its square.
+OUR_FILE = re.compile(r"pavement(_\d+\.tif|\.tif|\.vrt)")
+TILE_CORNERS = np.array([(0, 0), (1, 0), (0, 1), (1, 1)])
+
+
+class Sheet(NamedTuple):
+    box: Box
+    """In pixels east and south of the grid's origin."""
+    tiles: Array
+
+
+def write_geotiffs(contents: Contents, pyramid: Pyramid, grid: Grid, folder: Path) -> None:
+    """Write each sheet atomically, unless it is up to date, and an index if there are several."""
+    cell_m, names, boxes = contents.cell_m, [], []
+    corners_m = (np.reshape(pyramid.keys, (-1, 1, 2)) + TILE_CORNERS) * TILE_CELLS * cell_m
+    placed_m = grid.metres(contents.placing.points(corners_m.reshape(-1, 2)))
+    corners_px = placed_m.reshape(-1, 4, 2) / (cell_m, -cell_m)
+    sheets = list(_sheets(corners_px)) if pyramid.keys else []
+    for number, (box, tiles) in enumerate(sheets, 1):
+        path = folder / (f"pavement_{number:04d}.tif" if len(sheets) > 1 else "pavement.tif")
+        names.append(path.name)
+        boxes.append(box)
+        state = [pyramid.checksums[pyramid.keys[i]] for i in tiles], box, grid.crs
+        checksum = zlib.crc32(corners_px[tiles].round(1).tobytes() + repr(state).encode())
+        tags = {COMPLETE: str(contents.survey.facts.is_complete), "content": f"{checksum:08x}"}
+        if not _has_tags(path, tags):
+            picture = np.zeros((box.height, box.width, 4), np.uint8)
+            for index in tiles:
+                _lay(pyramid, index, corners_px[index] - box[:2], picture)
+            _write(path, picture, _transform(box, cell_m), grid.crs, tags)
+    if len(sheets) > 1:
+        whole = _box_around(corners_px)
+        where = {"crs": grid.crs, "transform": _transform(whole, cell_m).to_gdal()}
+        index_xml = render(
+            "index.vrt", whole=whole, sheets=[*zip(names, boxes, strict=True)], **where
+        )
+        write_atomically(folder / "pavement.vrt", index_xml.encode())
+        names.append("pavement.vrt")
+    for name in {path.name for path in folder.iterdir() if OUR_FILE.fullmatch(path.name)} - {
+        *names
+    }:
+        (folder / name).unlink()
+
+
+def _box_around(corners_px: Array) -> Box:
+    low, high = np.floor(corners_px.min(axis=(0, 1))), np.ceil(corners_px.max(axis=(0, 1)))
+    return Box(*low.astype(int).tolist(), *(high - low).astype(int).tolist())
+
+
+def _sheets(corners_px: Array) -> Iterator[Sheet]:
+    """Halve the tiles until each half fills a sheet well enough."""
+    waiting = [np.arange(len(corners_px))]
+    while waiting:
+        tiles = waiting.pop()
+        box = _box_around(corners_px[tiles])
+        well_filled = len(tiles) * TILE_CELLS**2 / MIN_FILLED_SHARE
+        if box.width * box.height <= np.clip(well_filled, SMALL_SHEET_PIXELS, MAX_SHEET_PIXELS):
+            yield Sheet(box, tiles)
+        elif len(tiles) > 1:  # A single one is that large only where two placings tear it apart.
+            along = corners_px[tiles, :, int(box.height > box.width)].mean(axis=1)
+            waiting += np.array_split(tiles[np.argsort(along)], 2)[::-1]
+
+
+def _lay(pyramid: Pyramid, index: int, corners_px: Array, sheet: Pixels) -> None:
+    jpeg, pictured = pyramid.tile(0, pyramid.keys[index])
+    tile = cv2.cvtColor(decode_layer(PICTURE, jpeg or None), cv2.COLOR_BGR2RGBA)
+    left, top, width, height = _box_around(corners_px[None])
+    # Pixels are numbered by their centres. A rim of one more closes the seams between tiles.
+    ends = (TILE_CORNERS * TILE_CELLS + 0.5, corners_px - (left, top) - 0.5)
+    warp = np.linalg.lstsq(np.column_stack([ends[0], np.ones(4)]), ends[1], rcond=None)[0].T
+    tile, pictured = (
+        cv2.copyMakeBorder(a, 1, 1, 1, 1, cv2.BORDER_REPLICATE) for a in (tile, pictured)
+    )
+    cv2.copyTo(
+        cv2.warpAffine(tile, warp, (width, height), borderMode=cv2.BORDER_REPLICATE),
+        cv2.warpAffine(pictured, warp, (width, height), flags=cv2.INTER_NEAREST),
+        sheet[top : top + height, left : left + width],
+    )
+
+
+def _transform(box: Box, cell_m: float) -> rasterio.Affine:
+    return rasterio.Affine(cell_m, 0, box.left * cell_m, 0, -cell_m, -box.top * cell_m)
+
+
+def _has_tags(path: Path, tags: dict[str, str]) -> bool:
+    try:
+        with rasterio.open(path) as sheet:
+            return bool(tags.items() <= sheet.tags().items())
+    except rasterio.RasterioIOError:
+        return False
+
+
+def _write(
+    path: Path, rgba: Pixels, transform: rasterio.Affine, crs: str, tags: dict[str, str]
+) -> None:
+    height, width, _ = rgba.shape
+    size = {"width": width, "height": height, "count": 4, "dtype": "uint8"}
+    how = {"compress": "JPEG", "quality": JPEG_QUALITY, "overview_resampling": "AVERAGE"}
+    with (
+        replacing(path) as partial,
+        rasterio.open(partial, "w", "COG", crs=crs, transform=transform, **size, **how) as sheet,
+    ):
+        sheet.colorinterp = [
+            rasterio.enums.ColorInterp[n] for n in ("red", "green", "blue", "alpha")
+        ]
+        sheet.write(rgba.transpose(2, 0, 1))
+        sheet.update_tags(**tags)
