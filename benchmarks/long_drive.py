@@ -72,7 +72,7 @@ def measure(name, waypoints_m):
 
 if __name__ == "__main__":
     long_m = float(sys.argv[1]) if sys.argv[1:] else 2000
-    alligator_m = float(sys.argv[2]) if sys.argv[2:] else 1000
+    alligator_m = float(sys.argv[2]) if sys.argv[2:] else 200
     for drive in (
         ("short", (0, 20)),
         ("ten-minute stop", (0, *[10] * 301, 20)),
