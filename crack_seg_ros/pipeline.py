@@ -68,7 +68,10 @@ class Pipeline:
         self.store: Store | None = None
         self._ignored = read_ignore_mask(settings.ignore_mask)
         self.facts = Facts(width_scheme=settings.width_scheme)
-        self.problems, self.fixes = Problems(), FixTrack()
+        self.problems = Problems(
+            expected=("uncalibrated", "no_poses")
+        )  # Unless it stores a survey.
+        self.fixes = FixTrack()
         self.ground: GroundMap | None = None
         self.frames = 0
         self.eyes: dict[str, Eye] = {}
@@ -178,6 +181,7 @@ class Pipeline:
         if ground := survey.ground():
             self.ground, self._ledger.reader = ground, CrackReader(ground)
             self._ledger.read_stored(set(survey.tiles(WIDTH)), survey.found)
+            self.finish()
 
     def _eye(self, camera: str) -> Eye:
         if camera not in self.eyes:

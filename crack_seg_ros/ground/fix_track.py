@@ -10,6 +10,7 @@ import numpy as np
 from crack_seg_ros.ground.earth import NEAR_FIXES, Earth, Fix, metres_per_degree
 from crack_seg_ros.ground.gnss import Reading
 from crack_seg_ros.ground.problems import Problem
+from crack_seg_ros.ground.transforms import CLOCK_STEP_NS
 from crack_seg_ros.support.geometry import Planar, moved, norms
 
 SPACING_M = 0.25
@@ -58,6 +59,8 @@ class FixTrack:
     def advance(self, stamp_ns: int, map_from_base: Planar) -> None:
         """Take the robot's next pose, and place the readings that came before it."""
         if self._poses and stamp_ns <= self._poses[-1][0]:
+            if stamp_ns > self._poses[-1][0] - CLOCK_STEP_NS:
+                return  # A late stamp, or another camera's view of the same moment.
             self._poses.clear()
         self._poses.append((stamp_ns, map_from_base))
         stamps_ns = [at_ns for at_ns, _ in self._poses]

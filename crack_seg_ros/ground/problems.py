@@ -1,7 +1,7 @@
 """What was wrong with a drive's inputs, in words for the log, `/diagnostics` and the report."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -20,9 +20,10 @@ class Problem:
 
 
 class Problems:
-    """Counts each kind, and logs it once."""
+    """Counts each kind, and logs it once, unless it is `expected`."""
 
-    def __init__(self, earlier: Iterable[Problem] = ()) -> None:
+    def __init__(self, earlier: Iterable[Problem] = (), expected: Container[str] = ()) -> None:
+        self._expected = expected
         self.by_kind = {problem.kind: problem for problem in earlier}
         self.current: list[Problem] = []
 
@@ -31,6 +32,6 @@ class Problems:
         self.current = list(problems)
         for problem in self.current:
             known = self.by_kind.get(problem.kind)
-            if not known:
+            if not known and problem.kind not in self._expected:
                 logger.log(logging.INFO if problem.level == "note" else logging.WARN, problem.text)
             self.by_kind[problem.kind] = replace(problem, frames=1 + (known.frames if known else 0))

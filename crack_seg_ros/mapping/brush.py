@@ -45,12 +45,12 @@ class Brush:
         self._apply(station, *patch)
 
     def retract(self, strokes: list[Stroke], verdict: Verdict) -> None:
-        self.changed |= self._ground.retract([stroke.station for stroke in strokes], verdict)
-
-    def repaint(self, strokes: list[Stroke]) -> None:
-        self.retract(strokes, Verdict.UNSEEN)
-        for stroke in strokes:
-            self.paint(stroke)
+        stations = [stroke.station for stroke in strokes]
+        for _, placement, _, _ in strokes:
+            box = self._ground.box_around(
+                moved(placement.map_from_ground, placement.view.outline_m)
+            )
+            self.changed |= self._ground.retract(box, stations, verdict)
 
     def mark_gap(self, station: int, before: Placement, now: Placement) -> None:
         """Ground that passed between two views was missed."""

@@ -135,14 +135,16 @@ class GroundMap:
             self._unshelved.add(key)
         return changed
 
-    def retract(self, stations: list[int], verdict: Verdict) -> set[TileKey]:
-        """Undo the views of some stations, as far as they are in memory. Return where."""
-        for tile in self._tiles.values():
-            undone = np.isin(tile[STATION], stations) & (tile[QUALITY] > 0)
-            for name in tile.keys() - {STATION}:
-                tile[name][undone] = {VERDICT: verdict, QUALITY: bool(verdict)}.get(name, 0)
-        self._unshelved |= self._tiles.keys()
-        return set(self._tiles)
+    def retract(self, box: Box, stations: list[int], verdict: Verdict) -> set[TileKey]:
+        """Undo what some stations painted around a box, and return the tiles."""
+        keys = {key for key, _, _ in box.parts()}
+        for key in sorted(keys):
+            if tile := self._tile(key):
+                undone = np.isin(tile[STATION], stations) & (tile[QUALITY] > 0)
+                for name in tile.keys() - {STATION}:
+                    tile[name][undone] = {VERDICT: verdict, QUALITY: bool(verdict)}.get(name, 0)
+                self._unshelved.add(key)
+        return keys
 
     def shelve(self) -> None:
         """Bring the shelf up to date."""

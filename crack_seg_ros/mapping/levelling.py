@@ -6,7 +6,7 @@ from crack_seg_ros.ground.view import View
 from crack_seg_ros.mapping.registration import Match
 from crack_seg_ros.support.geometry import Array, Planar, on_plane
 
-NOD_RAD = 0.02
+NOD_RAD, MAX_NOD_RAD = 0.02, 0.06
 NOISE_PX = 0.25  # Of the view's grid.
 
 
@@ -29,7 +29,7 @@ def tilt_rad(found: Match, before: View, now: View, lasting_rad: float = 0.0) ->
 
 def levelling(found: Match, before: View, now: View) -> Planar:
     """Return what undoes the new view's nod and roll."""
-    ahead, left = tilt_rad(found, before, now)
+    ahead, left = tilt_rad(found, before, now).clip(-MAX_NOD_RAD, MAX_NOD_RAD)
     x_m, y_m, height_m = now.base_from_camera[:3, 3]
     under_camera = on_plane(x_m, y_m, scale=height_m)
     tilt = np.array([[1, 0, ahead], [0, 1, left], [-ahead, -left, 1]])

@@ -164,7 +164,9 @@ class Painter:
     def _settle(self) -> None:
         first, self._first = self._first, None
         if first and self._fixtures.are_any:
-            self._brush.repaint(first)
+            self._brush.retract(first, Verdict.UNSEEN)
+            for stroke in first:
+                self._brush.paint(stroke)
 
     def _joined(self, placement: Placement) -> Placement:
         """If the poses begin after the frames, move the first views into their frame."""
@@ -177,8 +179,9 @@ class Painter:
             self.placer.map_from_world @ placement.posed @ np.linalg.inv(placement.map_from_base)
         )
         self.placer.kept = self.placer.kept.shifted(shift)
+        self._brush.retract(self._first, Verdict.UNSEEN)
         self._first = [s._replace(placement=s.placement.shifted(shift)) for s in self._first]
         for stroke in self._first:
             self._ground.route[stroke.station] = self._trail.station(stroke.placement)
-        self._brush.repaint(self._first)
+            self._brush.paint(stroke)
         return placement.shifted(shift)

@@ -38,3 +38,9 @@ def write_atomically(path: Path, content: bytes, *, durable: bool = False) -> No
 def write_json(path: Path, value: object) -> None:
     """Write strict, indented JSON atomically."""
     write_atomically(path, (json.dumps(value, indent=2, allow_nan=False) + "\n").encode())
+
+
+def mount_point(folder: Path) -> Path:
+    """Return where the disk that holds a folder, or would hold it, is mounted."""
+    real = folder.resolve()
+    return next(each for each in (real, *real.parents) if each.is_mount())

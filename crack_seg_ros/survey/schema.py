@@ -10,20 +10,24 @@ from crack_seg_ros.survey.record import CrackRecord, Stretch
 FORMAT_VERSION = 2
 SCHEMA = f"""
 PRAGMA user_version = {FORMAT_VERSION};
-CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT);
-CREATE TABLE cracks (id INTEGER PRIMARY KEY, json TEXT);
-CREATE TABLE photos (id INTEGER PRIMARY KEY, jpeg BLOB, mask_png BLOB, pixel_m REAL);
-CREATE TABLE tiles (layer TEXT, x INTEGER, y INTEGER, data BLOB, PRIMARY KEY (layer, x, y));
-CREATE TABLE route (
+CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, json TEXT);
+CREATE TABLE IF NOT EXISTS cracks (id INTEGER PRIMARY KEY, json TEXT);
+CREATE TABLE IF NOT EXISTS photos (id INTEGER PRIMARY KEY, jpeg BLOB, mask_png BLOB, pixel_m REAL);
+CREATE TABLE IF NOT EXISTS tiles (
+    layer TEXT, x INTEGER, y INTEGER, data BLOB, PRIMARY KEY (layer, x, y)
+);
+CREATE TABLE IF NOT EXISTS route (
     number INTEGER PRIMARY KEY, time_ns INTEGER, x_m REAL, y_m REAL, yaw_rad REAL,
     camera TEXT, placed_by TEXT, view_m REAL
 );
-CREATE TABLE fixes (
+CREATE TABLE IF NOT EXISTS fixes (
     number INTEGER PRIMARY KEY, time_ns INTEGER, x_m REAL, y_m REAL,
     longitude REAL, latitude REAL, sigma_m REAL
 );
-CREATE TABLE problems (kind TEXT PRIMARY KEY, text TEXT, level TEXT, frames INTEGER);
-CREATE TABLE format_1_sections (number INTEGER PRIMARY KEY, wkb BLOB, route TEXT, lengths TEXT);
+CREATE TABLE IF NOT EXISTS problems (kind TEXT PRIMARY KEY, text TEXT, level TEXT, frames INTEGER);
+CREATE TABLE IF NOT EXISTS format_1_sections (
+    number INTEGER PRIMARY KEY, wkb BLOB, route TEXT, lengths TEXT
+);
 """
 FORMAT_1_SIGMA_M = 3.0  # It kept no covariance.
 

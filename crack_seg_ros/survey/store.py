@@ -13,6 +13,7 @@ from crack_seg_ros.ground.problems import Problem
 from crack_seg_ros.mapping.ground_map import Layers, Station, TileKey
 from crack_seg_ros.mapping.layers import LAYERS
 from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.support.files import mount_point
 from crack_seg_ros.survey.ledger import Changes
 from crack_seg_ros.survey.schema import FORMAT_VERSION, SCHEMA, Facts, from_format_1
 from crack_seg_ros.survey.tile_codec import COVER, decode_layer, encode_tile
@@ -33,7 +34,7 @@ class Store:
 
     def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
         self.folder, self._database = folder, database
-        self._inode = self._path_inode()
+        self._inode, self.mount_point = self._path_inode(), mount_point(folder)
         self._tiles: dict[TileKey, dict[str, bytes]] = {}
         self._changes = Changes()
 
@@ -56,7 +57,7 @@ class Store:
         with _explained(folder):
             database = _connect(path)
             if not database.execute("SELECT * FROM sqlite_master").fetchall():
-                database.executescript(f"BEGIN; {SCHEMA} COMMIT;")
+                database.executescript(f"BEGIN IMMEDIATE; {SCHEMA} COMMIT;")
             (version,) = database.execute("PRAGMA user_version").fetchone()
             if version == FORMAT_VERSION:
                 return cls(folder, database)

@@ -7,7 +7,9 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
+from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.support.failures import explain
+from crack_seg_ros.support.files import mount_point
 from crack_seg_ros.survey.store import FILE_NAME, Store
 
 OUTPUTS = ("cracks.csv", "sections.csv", "cracks.geojson", "report.html")
@@ -42,6 +44,8 @@ def claim_next(folder: Path) -> Store:
 def keep_in_place(store: Store) -> None:
     """If someone has moved or deleted a survey in the making, write all of it where it was."""
     if store.has_moved:
+        if mount_point(store.folder) != store.mount_point:
+            raise CrackSegError(f"the survey in {store.folder} has gone; is its disk mounted?")
         store.move_into(claim_next(store.folder))
         logger.warning("the survey's folder was moved; the whole survey is in %s", store.folder)
 

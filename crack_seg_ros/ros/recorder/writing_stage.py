@@ -13,6 +13,7 @@ from crack_seg_ros.dataset.selection import Candidate
 from crack_seg_ros.dataset.store import DatasetBusyError, DatasetWriter, open_dataset
 from crack_seg_ros.ros.node_settings import RecorderNodeSettings
 from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.support.files import mount_point
 from crack_seg_ros.support.worker import Worker
 
 NICENESS = 10  # Compressing is most of the recorder's work, and the only part that can wait.
@@ -88,15 +89,10 @@ class WritingStage:
         self._held.close()
         # Without its disk, the same path leads to the folder that the disk was mounted over.
         if self._mount_point and not (
-            is_recorded(self.root) and _mount_point(self.root) == self._mount_point
+            is_recorded(self.root) and mount_point(self.root) == self._mount_point
         ):
             raise CrackSegError("the dataset has gone; is its disk mounted?")
         self.dataset = self._held.enter_context(open_dataset(self.root, *self._limits_mb))
-        self._mount_point = _mount_point(self.root)
+        self._mount_point = mount_point(self.root)
         logger.info("recording to %s, which has %d samples", self.root, self.dataset.count)
         return self.dataset
-
-
-def _mount_point(folder: Path) -> Path:
-    real = folder.resolve()
-    return next(each for each in (real, *real.parents) if each.is_mount())
