@@ -39,3 +39,16 @@ def test_bad_fixes_do_not_move_a_crack(outside_drives):
     for crack, true in zip(surveyed(open_recording(bag)).cracks, truth, strict=True):
         place_m = (np.array([crack.longitude, crack.latitude]) - (8, 47)) * metres_per_degree(47)
         assert np.hypot(*(place_m - true[:2])) < min(0.1, 3 * crack.position_error_m)
+
+
+def test_lost_frames_do_not_make_a_double_of_some_ground_pass_for_it(outside_drives):
+    bag, _ = outside_drives("one_look")
+    recording = open_recording(bag)
+    items = list(recording.items())
+    for lost in (1, 4, 6):
+        dropped = [item for item in items if item.frame][lost]
+        recording.items = lambda dropped=dropped: (item for item in items if item is not dropped)
+        route = surveyed(recording).route
+        assert max(abs(s.y_m) for s in route) < 0.03 and route[-1].x_m == pytest.approx(
+            4.2, abs=0.03
+        )

@@ -60,6 +60,13 @@ class Optics:
                 )
                 text += "is its pitch or its field of view wrong, or is it upside down?"
                 self.problem = Problem("tilt", text, "fault")
+            elif self._unmatched == VIEWS and not self._tilts_rad:
+                text = (
+                    "the ground is too smooth, or the frames overlap too little, for the picture "
+                )
+                self.problem = Problem(
+                    "unchecked", text + "to check the poses and the mount", "note"
+                )
 
     def _fine_print(self, view: View) -> Problem | None:
         if self._rectified >= VIEWS - 1:

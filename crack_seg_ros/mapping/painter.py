@@ -19,7 +19,7 @@ from crack_seg_ros.mapping.optics import Optics
 from crack_seg_ros.mapping.placer import STILL_VIEWS, Placement, Placer
 from crack_seg_ros.mapping.registration import Texture
 from crack_seg_ros.mapping.trail import Trail
-from crack_seg_ros.support.geometry import flattened, on_plane
+from crack_seg_ros.support.geometry import Planar, flattened, on_plane
 
 NEW_GROUND_VIEWS = 0.15  # A length in views, as in `placer`.
 STANDING_VIEWS_S = 0.03
@@ -31,7 +31,9 @@ LOST = Problem(
     "fast, too dark or too smooth?",
     "fault",
 )
-OWN_FRAME = Problem("late_poses", "the poses began late, so x and y count from the first frame")
+OWN_FRAME = Problem(
+    "late_poses", "the poses began late or changed their frame; x and y are not in it"
+)
 
 
 class Painting(NamedTuple):
@@ -54,16 +56,16 @@ class Painter:
         self._guessed_m = self._judged_share = 0.0
         self._last_step = 0, 0.0
         self.is_standing = False
-        self._is_lost = self._has_posed = self._has_own_frame = False
+        self._is_lost = self._has_own_frame = False
+        self._posed_in = ""
+        """The frame of the latest poses."""
 
     @property
     def problems(self) -> list[Problem]:
         """The gravest first."""
         causes = [cause for cause in (self._optics.problem, self.placer.witness.problem) if cause]
         if faults := [cause for cause in causes if cause.level == "fault"]:
-            return causes[: causes.index(faults[0]) + 1][
-                ::-1
-            ]  # What follows from a fault is no news.
+            return list(dict.fromkeys([faults[0], causes[0]]))  # The rest follows from it.
         return [*[LOST] * self._is_lost, *causes, *[OWN_FRAME] * self._has_own_frame]
 
     @property
@@ -86,7 +88,9 @@ class Painter:
         grey = cv2.cvtColor(seen.small_rgb, cv2.COLOR_RGB2GRAY)
         texture = Texture.seen_in(view, grey, self._fixtures.hidden)
         posed = None if shot.world_from_base is None else flattened(shot.world_from_base)
-        placement = self._joined(self.placer.place(view, texture, shot.stamp_ns, posed))
+        placement = self.placer.place(view, texture, shot.stamp_ns, posed)
+        if posed is not None and self._posed_in != (frame := shot.world_frame or "world"):
+            self._posed_in, placement = frame, self._joined(placement, posed)
         self._optics.glance(seen.small_rgb)
         stroke = Stroke(0, placement, seen, grey)
         if is_new := self._adds_ground(stroke, is_last):
@@ -142,7 +146,7 @@ class Painter:
             self._is_lost = self._guessed_m > size_m or placement.step_m < STILL_VIEWS * size_m
         else:
             has_judged = self._first != []
-            if self._is_lost and has_judged and self._guessed_m < size_m and not self._has_posed:
+            if self._is_lost and has_judged and self._guessed_m < size_m and not self._posed_in:
                 # Wherever this is, it must not be painted over the ground before.
                 ahead = placement.map_from_base @ on_plane(2 * size_m, 0)
                 placement = replace(placement, map_from_base=ahead)
@@ -154,7 +158,7 @@ class Painter:
         if self._first is None or LOST in self.problems:
             return
         first = self._first = [*self._first, stroke]
-        is_heard = self.placer.witness.has_spoken or not self._has_posed
+        is_heard = self.placer.witness.has_spoken or not self._posed_in
         if not self.is_placed:
             self._brush.retract(first, Verdict.MISPLACED)
             self._first = None
@@ -168,17 +172,13 @@ class Painter:
             for stroke in first:
                 self._brush.paint(stroke)
 
-    def _joined(self, placement: Placement) -> Placement:
+    def _joined(self, placement: Placement, posed: Planar) -> Placement:
         """If the poses begin after the frames, move the first views into their frame."""
-        if placement.posed is None or self._has_posed:
-            return placement
-        self._has_posed, self._has_own_frame = True, self._first is None
+        self._has_own_frame = self._first is None
         if not (self._first and self.placer.kept):
             return placement
-        shift = (
-            self.placer.map_from_world @ placement.posed @ np.linalg.inv(placement.map_from_base)
-        )
-        self.placer.kept = self.placer.kept.shifted(shift)
+        shift = self.placer.map_from_world @ posed @ np.linalg.inv(placement.map_from_base)
+        self.placer.kept = replace(self.placer.kept.shifted(shift), posed=None)
         self._brush.retract(self._first, Verdict.UNSEEN)
         self._first = [s._replace(placement=s.placement.shifted(shift)) for s in self._first]
         for stroke in self._first:

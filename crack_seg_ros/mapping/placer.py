@@ -20,6 +20,7 @@ MAX_PULL = 0.15  # Of a step; it shows as a seam.
 MAX_SPEED_M_S = 50.0
 MAX_ACCELERATION_M_S2 = 10.0
 CONFIRMING_SHARE, CONTRADICTING_SHARE = 0.25, 0.5
+CONTRADICTING_COVER = 0.2
 TURNS_RAD = (0.08, -0.08, 0.16, -0.16)
 
 
@@ -119,11 +120,12 @@ class Placer:
         if told is None or not self.witness.has_agreed:
             guesses += [on_plane(sign * view.size_m / 2, 0) for sign in (1, -1)]
             guesses += [coasted @ on_plane(0, 0, turn_rad) for turn_rad in TURNS_RAD]
+        expected = [coasted] if told is None else [told, coasted]
+        min_cover = CONTRADICTING_COVER if told is not None or self.speed_m_s else 0.0
         for guess in guesses:
-            if found := match(before, texture, guess, CONFIRMING_SHARE):
-                miss_m = norms(moved(guesses[0], found.now_m) - found.before_m).mean()
-                if found.share >= CONTRADICTING_SHARE or miss_m < JUMP_VIEWS * view.size_m:
-                    return found
+            found = match(before, texture, guess, CONFIRMING_SHARE)
+            if found and _is_credible(found, expected, view, min_cover):
+                return found
         return None
 
     def stand(self, placement: Placement) -> None:
@@ -141,9 +143,8 @@ class Placer:
         pose, placed_by = placement.map_from_base, placement.placed_by
         if kept and kept.posed is not None and posed is not None and placement.match:
             self.witness.compare(placement.match, np.linalg.solve(kept.posed, posed), view)
-        if old_ground and (
-            found := match(old_ground, placement.texture, pose, CONTRADICTING_SHARE)
-        ):
+        found = old_ground and match(old_ground, placement.texture, pose, CONTRADICTING_SHARE)
+        if found and _is_credible(found, [pose], view, CONTRADICTING_COVER):
             pose = rigid_fit(found.before_m, moved(placement.levelling, found.now_m))
             placed_by = "map"
         if posed is not None:
@@ -167,3 +168,10 @@ class Placer:
             share = placement.step_m * min(1 / (PULL_VIEWS * view.size_m), MAX_PULL / error_m)
             return pose @ part_of(np.linalg.solve(pose, expected), min(share, 1), view.centre_m)
         return pose
+
+
+def _is_credible(found: Match, expected: list[Planar], view: View, min_cover: float) -> bool:
+    """A surprise needs much ground to back it, since a small patch can have a double."""
+    miss_m = min(norms(moved(motion, found.now_m) - found.before_m).mean() for motion in expected)
+    is_clear = found.share >= CONTRADICTING_SHARE and found.cover >= min_cover
+    return bool(is_clear or miss_m < JUMP_VIEWS * view.size_m)

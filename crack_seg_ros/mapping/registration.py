@@ -83,6 +83,8 @@ class Match:
     now_m: Points
     share: float
     """Of the spots tried."""
+    cover: float = 1.0
+    """The share of the new texture that those stand for."""
 
 
 def match(before: Texture, now: Texture, before_from_now: Planar, min_share: float) -> Match | None:
@@ -143,7 +145,9 @@ def _follow(before: Texture, now: Texture, before_from_px: Planar) -> Match | No
         return None
     starts, ends = _without_strays(starts[agree], ends[agree])
     before_m = moved(before.ground_from_px @ before_from_px, ends)
-    return Match(before_m, moved(now.ground_from_px, starts), agree.sum() / len(rows))
+    share = agree.sum() / len(rows)
+    cover = share * shared.sum() / cv2.countNonZero(now.valid)
+    return Match(before_m, moved(now.ground_from_px, starts), share, cover)
 
 
 def _without_strays(starts: Points, ends: Points) -> tuple[Points, Points]:

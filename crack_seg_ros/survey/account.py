@@ -25,12 +25,15 @@ class Account:
     """Where the robot was at its best sighting."""
     changed_m: float = 0.0
     """How much of it has been read anew since `record`."""
+    is_attested: bool = False
+    """Whether a track has shown it, which a speck never gets; or a stored map has."""
     merit: float = 0.0
     _best: tuple[Crack, Segmentation, float | None] | None = None
     _pixel_fields: dict[str, Any] = field(default_factory=dict)
 
     def offer(self, crack: Crack, seen: Segmentation, merit: float, pixel_m: float | None) -> bool:
         """Keep a sighting, if it is clearly the best so far."""
+        self.is_attested = True
         if merit <= BETTER_PHOTO_FACTOR * self.merit:
             return False
         self._best, self.merit = (crack, seen, pixel_m), merit

@@ -124,7 +124,7 @@ class Ledger:
                 self._accounts.setdefault(record.id, Account()).adopt(record)
         self._name(groups, ceased, {}, "")
         for crack_id in self._open:
-            self._accounts[crack_id].merit = self._accounts[crack_id].merit or 1e-9
+            self._accounts[crack_id].is_attested = True
 
     def announce_all(self) -> None:
         """No closer view is coming."""
@@ -177,7 +177,7 @@ class Ledger:
 
     def _counts(self, account: Account) -> bool:
         min_length_m = self.reader.link_m if self.reader else 0
-        return bool(account.merit) and (not account.fragments or account.is_sizeable(min_length_m))
+        return account.is_attested and (not account.fragments or account.is_sizeable(min_length_m))
 
     def _announce(self, crack_id: int, *, anyway: bool = False) -> None:
         account = self._accounts[crack_id]
@@ -208,9 +208,7 @@ class Ledger:
         junior = self._accounts.pop(junior_id)
         self._open.pop(junior_id, None)
         if senior_id:
-            self._accounts[senior_id].merit = self._accounts[senior_id].merit or (
-                junior.merit and 1e-9
-            )
+            self._accounts[senior_id].is_attested |= junior.is_attested
         if junior.record:
             self._changes.records[junior_id] = None
             if senior_id:

@@ -24,7 +24,7 @@ from crack_seg_ros.ros.segmenter.outputs import Outputs
 from crack_seg_ros.support.worker import Worker
 from crack_seg_ros.survey.events import Event
 
-QUEUE_FRAMES = 24
+QUEUE_FRAMES = 12
 STALE_OVERLAY_S = 0.1
 logger = logging.getLogger(__name__)
 
