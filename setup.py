@@ -26,7 +26,11 @@ setup(
     ],
     python_requires=">=3.10",
     install_requires=[line for line in REQUIREMENTS if not line.startswith("#")],
-    extras_require={"train": ["onnx>=1.15", "torch>=2.5"], "test": ["pytest"]},
+    extras_require={
+        "train": ["onnx>=1.15", "torch>=2.5"],
+        "cluster": ["distributed>=2024.1"],
+        "test": ["pytest"],
+    },
     entry_points={
         "console_scripts": [
             f"{command} = {NAME}.cli.entry_points:{command.replace('-', '_')}"

@@ -1,5 +1,6 @@
 """The two calls for Python programs: make a survey, and open one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -32,7 +33,7 @@ class SurveyResult:
 
 
 def make_survey(
-    source: Path | str,
+    source: Path | str | Sequence[Path | str],
     output: Path | str,
     *,
     gpx: Path | str | None = None,
@@ -44,18 +45,19 @@ def make_survey(
     """Do as `crack-seg survey` does; `settings` are its other options, with underscores.
 
     What a user can put right raises `CrackSegError`. A source that breaks off gives a `Problem`.
+    Several jobs start processes, so a script needs its `if __name__ == "__main__":`.
     """
-    from crack_seg_ros.offline.survey import SurveySettings, survey_recording
-    from crack_seg_ros.sources import open_recording
-    from crack_seg_ros.sources.tracks import with_track
+    from crack_seg_ros.offline.survey import SurveySettings
+    from crack_seg_ros.sites.sources import Source
+    from crack_seg_ros.sites.survey import JobSettings, survey_sources
 
-    source, output = Path(source), Path(output)
+    paths, output = [source] if isinstance(source, Path | str) else source, Path(output)
+    jobs = {name: settings.pop(name) for name in JobSettings.specs() if name in settings}
     rating = {name: settings.pop(name) for name in RatingSettings.specs() if name in settings}
     amendments = Amendments(rating, sections=Path(sections) if sections else None)
-    recording = with_track(
-        open_recording(source, image_topic), Path(gpx) if gpx else None, start_time
-    )
-    survey_recording(recording, output, SurveySettings.from_mapping(settings), source.name)
+    how = image_topic, Path(gpx) if gpx else None, start_time
+    sources = [Source(Path(path), *how) for path in paths]
+    survey_sources(sources, output, SurveySettings.from_mapping(settings), JobSettings(**jobs))
     amendments.apply(output)
     with Survey.open(output) as survey:
         return _result(draw(survey))

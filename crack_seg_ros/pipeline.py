@@ -95,6 +95,12 @@ class Pipeline:
                 "Model": f"{segmenter.card.network} ({segmenter.sha256[:12]})",
             }
 
+    def follow(self, before: "Pipeline") -> None:
+        """Begin where another map of the same drive ends, knowing what is fixed to each camera."""
+        self.facts.about, self.facts.model_sha256 = before.facts.about, before.facts.model_sha256
+        for camera, eye in before.eyes.items():
+            self._eye(camera).fixtures = eye.fixtures
+
     def take(self, shot: Shot, seen: Segmentation, *, wanted: bool = True) -> list[Event]:
         """Return the events that a frame causes. One that is not `wanted` is only tracked."""
         eye = self._eye(shot.camera)
@@ -121,7 +127,7 @@ class Pipeline:
         placement, is_new, changed = eye.painter.add(shot, view, seen, is_last=is_last)
         eye.is_placed = eye.painter.is_placed
         eye.pace.learn(view, eye.painter.speed_m_s)
-        self.fixes.advance(shot.stamp_ns, placement.map_from_base)
+        self.fixes.advance(shot.stamp_ns, placement.map_from_base, shot.camera)
         eye.standing_frames = (
             eye.standing_frames + 1 if eye.painter.is_standing and not is_new else 0
         )

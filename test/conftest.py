@@ -14,6 +14,7 @@ from crack_seg_ros.sources.bag import write_bag
 from crack_seg_ros.sources.simulation.drive import DriveSettings, SimulatedDrive
 from crack_seg_ros.support.geometry import moved, on_plane
 from helpers import module_at
+from roads import Road
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -72,3 +73,9 @@ def outside_drives(shared, tmp_path_factory):
         return path / "bag", rows
 
     return write
+
+
+@pytest.fixture(scope="session")
+def pave(shared):
+    """Makes a `roads.Road`."""
+    return functools.partial(Road, module_at(shared / "tools" / "drives.py"))

@@ -10,7 +10,8 @@ from crack_seg_ros import __version__
 
 VERBS = {
     "segment": "Turn images, folders, videos or bags into masks, overlays and events.",
-    "survey": "Turn a recorded drive into a list and a map of its cracks.",
+    "survey": "Turn recorded drives into one list and map of their cracks.",
+    "compare": "Say which cracks are new, grown or gone between two surveys.",
     "simulate": "Write a drive over the simulated road as a bag.",
     "dataset": "Record, check, export, import and split datasets.",
     "train": "Train a network, or fine-tune one.",

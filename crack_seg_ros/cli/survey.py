@@ -8,13 +8,13 @@ from pathlib import Path
 
 from crack_seg_ros.cli import options, survey_options
 from crack_seg_ros.offline.rejected import export_rejected
-from crack_seg_ros.offline.survey import SurveySettings, survey_recording
+from crack_seg_ros.offline.survey import SurveySettings
 from crack_seg_ros.reports.drawing import draw
-from crack_seg_ros.sources import open_recording
-from crack_seg_ros.sources.tracks import with_track
+from crack_seg_ros.sites.sources import Source, is_survey
+from crack_seg_ros.sites.survey import JobSettings, survey_sources
 from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.survey.sections import unjudged_m2
-from crack_seg_ros.survey.store import FILE_NAME, Store
+from crack_seg_ros.survey.store import Store
 from crack_seg_ros.survey.survey import Survey
 
 logger = logging.getLogger(__name__)
@@ -22,41 +22,46 @@ logger = logging.getLogger(__name__)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "source",
+        "sources",
         type=Path,
-        metavar="BAG",
-        help="A bag or video; or a survey, to write its files again.",
+        nargs="+",
+        metavar="SOURCE",
+        help="Bags, videos, folders or earlier surveys. One survey alone is drawn again.",
     )
-    parser.add_argument("--output", type=Path, metavar="DIR", help="A folder without a survey.")
+    parser.add_argument(
+        "--output", type=Path, metavar="DIR", help="A new folder, or a survey to add to."
+    )
     options.add_image_topic(parser)
     survey_options.add_arguments(parser)
+    options.add_settings(parser, JobSettings, "jobs")
     options.add_settings(parser, SurveySettings)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    source, folder, broke_off = arguments.source, arguments.output, ""
+    (source, *others), folder, failures = arguments.sources, arguments.output, []
     settings = options.settings_from(arguments, SurveySettings)
     amendments = survey_options.amendments(arguments)
-    if (source / FILE_NAME).is_file():
+    if is_survey(source) and not others:
         if folder and folder != source:
             raise CrackSegError(f"{source} is a survey, which is redrawn in place; drop --output")
         _apply(folder := source, settings, set(options.given(arguments, SurveySettings)))
     elif not folder:
         raise CrackSegError("--output DIR is required")
     else:
-        recording = open_recording(source, arguments.image_topic)
-        recording = with_track(recording, arguments.gpx, arguments.start_time)
-        broke_off = survey_recording(recording, folder, settings, source.name).broke_off
+        how = arguments.image_topic, arguments.gpx, arguments.start_time
+        sources = [Source(path, *how) for path in arguments.sources]
+        jobs = options.settings_from(arguments, JobSettings)
+        failures = survey_sources(sources, folder, settings, jobs)
     amendments.apply(folder)
     with Survey.open(folder) as survey:
         if not survey.facts.about:
-            raise CrackSegError(broke_off or f"no frame of {source} could be read")
+            raise CrackSegError(f"no frame of {source} could be read")
         draw(survey)
         if dataset := arguments.export_rejected:
             print(f"{export_rejected(survey, dataset)} rejected cracks added to {dataset}")
         print(*_summary(survey), sep="\n")
-    if broke_off:
-        raise CrackSegError(broke_off)
+    if failures:
+        raise CrackSegError("\n".join(failures))
     return 0
 
 
@@ -75,8 +80,9 @@ def _summary(survey: Survey) -> list[str]:
     if gaps := unjudged_m2(sections):
         reasons = (f"{m2:.1f} m2 {why.name.lower().replace('_', ' ')}" for why, m2 in gaps.items())
         lines.append(f"Judged: {survey.judged_share:.0%}; not judged: {', '.join(reasons)}")
+    lines += [f"Note: {each.text}" for each in survey.problems if each.kind.startswith("apart")]
     if not facts.is_complete:
-        lines.append("INCOMPLETE: it was interrupted; the command that began it goes on with it")
+        lines.append("INCOMPLETE: a part is missing; the command that began it goes on with it")
     length_m = sum(crack.length_m or 0 for crack in survey.cracks)
     area_m2 = sum(section.area_m2 for section in sections)
     extent = f", {length_m:.2f} m in all, on {area_m2:.1f} m2" if area_m2 else ", in pixels"

@@ -151,7 +151,8 @@ class Painter:
                 ahead = placement.map_from_base @ on_plane(2 * size_m, 0)
                 placement = replace(placement, map_from_base=ahead)
             self._guessed_m, self._is_lost = 0.0, False
-        return self.placer.keep(placement, self._trail.old_ground(placement))
+        old_ground = self._trail.old_ground(placement)
+        return self.placer.keep(placement, old_ground, is_alongside=self._trail.is_alongside)
 
     def _approve(self, stroke: Stroke) -> None:
         """Take back the first views if the calibration fails; repaint them without the wheels."""

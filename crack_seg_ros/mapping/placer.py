@@ -137,7 +137,9 @@ class Placer:
                 self.map_from_world = self.map_from_world @ kept.posed @ np.linalg.inv(posed)
             self.kept = replace(kept, posed=posed, stamp_ns=placement.stamp_ns)
 
-    def keep(self, placement: Placement, old_ground: Texture | None) -> Placement:
+    def keep(
+        self, placement: Placement, old_ground: Texture | None, *, is_alongside: bool = False
+    ) -> Placement:
         """Settle a view's place, by ground seen before or else by the poses, and return it."""
         kept, view, posed = self.kept, placement.view, placement.posed
         pose, placed_by = placement.map_from_base, placement.placed_by
@@ -146,7 +148,8 @@ class Placer:
         found = old_ground and match(old_ground, placement.texture, pose, CONTRADICTING_SHARE)
         if found and _is_credible(found, [pose], view, CONTRADICTING_COVER):
             pose = rigid_fit(found.before_m, moved(placement.levelling, found.now_m))
-            placed_by = "map"
+            # Cameras that held on only to each other would drift away from the poses together.
+            placed_by = "picture" if is_alongside else "map"
         if posed is not None:
             pose = self._pulled(replace(placement, map_from_base=pose, placed_by=placed_by), posed)
         self.kept = replace(placement, map_from_base=pose, placed_by=placed_by)

@@ -14,6 +14,7 @@ from crack_seg_ros.support.geometry import moved, on_plane, yaw_rad
 
 RECENT_VIEWS = 1.5
 MIN_OLD_SHARE = 0.15
+ALONGSIDE_STATIONS = 100
 
 
 class Trail:
@@ -22,6 +23,8 @@ class Trail:
         self._recent: deque[tuple[int, float]] = deque()
         """Its latest stations, each with the travel until then."""
         self._travel_m = 0.0
+        self.is_alongside = False
+        """Whether the last `old_ground` was mostly the latest work of the robot's other cameras."""
 
     def station(self, placement: Placement) -> Station:
         pose, size_m = placement.map_from_base, placement.view.size_m
@@ -52,6 +55,9 @@ class Trail:
         old[old] = ~np.isin(stations[old], [number for number, _ in self._recent])
         if old.mean() < MIN_OLD_SHARE:
             return None
+        middle = int(np.sort(stations[old])[old.sum() // 2])
+        is_recent = len(ground.route) - middle < ALONGSIDE_STATIONS
+        self.is_alongside = is_recent and ground.route[middle].camera != self._camera
         grey = cv2.cvtColor(ground.read(layers.PICTURE, box), cv2.COLOR_BGR2GRAY)
         small = cv2.resize(grey, old.shape[::-1], interpolation=cv2.INTER_AREA)
         cell_from_px = on_plane((stride - 1) / 2, (stride - 1) / 2, scale=stride)

@@ -5,15 +5,18 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cache
 
 from tqdm import tqdm
 
+from crack_seg_ros.ground.gnss import Gnss
 from crack_seg_ros.ground.locator import Locator, Shot
+from crack_seg_ros.ground.poses import Poses
 from crack_seg_ros.ground.settings import GroundSettings
 from crack_seg_ros.inference.runtime import default_threads
 from crack_seg_ros.inference.segmenter import Segmentation, Segmenter, SegmenterSettings
 from crack_seg_ros.mapping.horizon import segment_ground
-from crack_seg_ros.sources.recording import Frame, Recording, Role
+from crack_seg_ros.sources.recording import Frame, Item, Recording, Role
 from crack_seg_ros.support.errors import BadFrameError, CrackSegError
 from crack_seg_ros.support.geometry import Matrix
 
@@ -25,6 +28,8 @@ FRAMES_AHEAD = 4
 logger = logging.getLogger(__name__)
 
 Prepare = Callable[[Frame], Callable[[Segmentation], None]]
+Waiting = deque[tuple[Frame, str, int]]
+"""Frames, each with its camera and its arrival time."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,9 @@ class Step:
 class Engine:
     """A model with its worker threads. Whole frames in parallel beat one frame split up."""
 
-    def __init__(self, settings: SegmenterSettings) -> None:
+    def __init__(self, settings: SegmenterSettings, *, is_quiet: bool = False) -> None:
+        self.is_quiet = is_quiet
+        """Whether to show no progress, as one of several jobs."""
         self.workers = settings.threads or default_threads()
         self.segmenter = Segmenter(replace(settings, threads=1))
 
@@ -50,7 +57,9 @@ class Playback:
 
     def __init__(self, recording: Recording, engine: Engine, ground: GroundSettings) -> None:
         self._recording, self._engine = recording, engine
-        self.locator = Locator(ground, recording.image_topic)
+        poses, gnss = Poses(ground), Gnss(ground.fix_topic)
+        self._locator = cache(lambda camera: Locator(ground, camera, poses, gnss))
+        self._info_topics: dict[str, str] = getattr(recording, "info_topics", {})
         self.frames = self.bad_frames = 0
         """Of those that were decoded."""
         self.broke_off = ""
@@ -63,8 +72,9 @@ class Playback:
         *,
         top_share: Callable[[str], float] | None = None,
         skip: int = 0,
+        last: int | None = None,
     ) -> Iterator[Step]:
-        """Yield each good frame, past the first `skip`.
+        """Yield each good frame, past the first `skip` and up to number `last`.
 
         With `top_share`, only wanted frames are decoded, and segmented only below that share.
         What `prepare` returns for a frame is called on a worker thread.
@@ -79,22 +89,25 @@ class Playback:
             return seen
 
         ahead: deque[tuple[Frame, Shot, Future[Segmentation], bool, int]] = deque()
-        camera = self._recording.image_topic
         depth = FRAMES_AHEAD if wants else max(FRAMES_AHEAD, 2 * self._engine.workers)
-        frames = tqdm(self._frames(), total=self._recording.frame_count, unit="frame")
+        total, is_quiet = self._recording.frame_count, self._engine.is_quiet
+        frames = tqdm(self._frames(), total=total, unit="frame", disable=is_quiet)
         with ThreadPoolExecutor(self._engine.workers) as pool, frames:
-            for number, (frame, is_last) in enumerate(frames, 1):
+            for number, (frame, camera, is_last) in enumerate(frames, 1):
                 if number <= skip:
                     continue
-                at_ns = frame.stamp_ns
-                wanted = not wants or wants(camera, at_ns, self.locator.base_pose(at_ns))
+                at_ns, locator = frame.stamp_ns, self._locator(camera)
+                is_last |= number == last
+                wanted = not wants or wants(camera, at_ns, locator.base_pose(at_ns))
                 if wanted or is_last or not top_share:
-                    shot = self.locator.shot(frame.frame_id, at_ns)
+                    shot = locator.shot(frame.frame_id, at_ns)
                     top = top_share(camera) if top_share else 0.0
                     result = pool.submit(work, frame, top, prepare(frame) if prepare else None)
                     ahead.append((frame, shot, result, wanted, number))
                 while len(ahead) > (0 if is_last else depth):
                     yield from self._done(*ahead.popleft())
+                if is_last:
+                    return
 
     def _done(
         self, frame: Frame, shot: Shot, result: "Future[Segmentation]", wanted: bool, number: int
@@ -108,35 +121,43 @@ class Playback:
             self.frames += 1
             yield Step(frame, shot, seen, wanted, number)
 
-    def _frames(self) -> Iterator[tuple[Frame, bool]]:
-        """Yield each frame once its pose is in, and whether it is the last."""
-        waiting: deque[tuple[Frame, int]] = deque()
+    def _frames(self) -> Iterator[tuple[Frame, str, bool]]:
+        """Yield each frame once its pose is in, its camera, and whether it is the last."""
+        waiting: Waiting = deque()
         start_ns = None
         try:
             for item in self._recording.items():
                 if not (frame := item.frame):
-                    topic = item.topic or item.role.value
-                    self.locator.receive(item.role.name, item.message, topic, item.time_ns)
+                    self._receive(item)
                     continue
                 start_ns = item.time_ns if start_ns is None else start_ns
-                self.locator.arrived(frame.frame_id, frame.stamp_ns, item.time_ns)
+                camera = item.topic or self._recording.image_topic
+                self._locator(camera).arrived(frame.frame_id, frame.stamp_ns, item.time_ns)
                 is_young = item.time_ns - start_ns < START_WAIT_NS
                 while waiting and not self._awaits_more(waiting, item.time_ns, is_young):
-                    yield waiting.popleft()[0], False
-                waiting.append((frame, item.time_ns))
+                    yield *waiting.popleft()[:2], False
+                waiting.append((frame, camera, item.time_ns))
         except CrackSegError as error:
             self.broke_off = str(error)
-        for count, (frame, _) in enumerate(waiting, 1):
-            yield frame, count == len(waiting)
+        for count, (frame, camera, _) in enumerate(waiting, 1):
+            yield frame, camera, count == len(waiting)
 
-    def _awaits_more(self, waiting: deque[tuple[Frame, int]], now_ns: int, is_young: bool) -> bool:
-        (frame, arrival_ns), promised = waiting[0], self._recording.message_types.keys()
+    def _receive(self, item: Item) -> None:
+        """A calibration is for its own cameras. Any one locator takes what they all share."""
+        topic = item.topic or item.role.value
+        own = [camera for camera, info in self._info_topics.items() if info == topic]
+        for camera in own or [self._recording.image_topic]:
+            self._locator(camera).receive(item.role.name, item.message, topic, item.time_ns)
+
+    def _awaits_more(self, waiting: Waiting, now_ns: int, is_young: bool) -> bool:
+        frame, camera, arrival_ns = waiting[0]
+        locator, promised = self._locator(camera), self._recording.message_types.keys()
         has_poses = bool(promised & {Role.TF, Role.ODOMETRY})
         if len(waiting) >= MAX_WAITING_FRAMES:
             return False
-        if is_young and Role.CAMERA_INFO in promised and not self.locator.is_calibrated:
+        if is_young and Role.CAMERA_INFO in promised and not locator.is_calibrated:
             return True
-        if is_young and has_poses and not self.locator.poses.source:
+        if is_young and has_poses and not locator.poses.source:
             return True
         is_recent = 0 <= now_ns - arrival_ns < POSE_WAIT_NS
-        return has_poses and is_recent and not self.locator.has_caught_up(frame.stamp_ns)
+        return has_poses and is_recent and not locator.has_caught_up(frame.stamp_ns)

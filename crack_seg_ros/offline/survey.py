@@ -1,26 +1,28 @@
-"""A recording to a survey."""
+"""A recording to sheets: surveys whose maps each show any ground only once.
 
-import fcntl
-import hashlib
-import os
+Most drives give one sheet, which is their survey. `sites` merges the others.
+"""
+
+import itertools
 import time
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass
+from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 
 from crack_seg_ros.ground.problems import Problem
 from crack_seg_ros.ground.settings import GroundSettings
 from crack_seg_ros.inference.segmenter import SegmenterSettings
-from crack_seg_ros.offline.playback import Engine, Playback
+from crack_seg_ros.mapping.loops import LoopWatch
+from crack_seg_ros.offline.playback import Engine, Playback, Step
+from crack_seg_ros.pictures.images import size_wh
 from crack_seg_ros.pipeline import Pipeline, PipelineSettings
 from crack_seg_ros.sources.recording import Recording
 from crack_seg_ros.sources.tracks import Tracked
 from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.survey.store import FILE_NAME, Store
-from crack_seg_ros.survey.writer import SAVE_EVERY_S, claim
-
-SPEED_SETTINGS = ("threads", "device", "cpu_runtime")
+from crack_seg_ros.survey.writer import SAVE_EVERY_S
 
 
 @dataclass(frozen=True)
@@ -28,62 +30,111 @@ class SurveySettings(GroundSettings, PipelineSettings, SegmenterSettings):
     """Everything that `crack-seg survey` shares with the node."""
 
 
+def sheets_in(folder: Path) -> list[Path]:
+    """Return the folders of the sheets that a recording has given, in order."""
+    folders = map(_sheet_folder, itertools.repeat(folder), itertools.count())
+    return list(itertools.takewhile(lambda each: (each / FILE_NAME).is_file(), folders))
+
+
+def _sheet_folder(folder: Path, index: int) -> Path:
+    return folder / f"sheet-{index + 1}" if index else folder
+
+
 def survey_recording(
-    recording: Recording, folder: Path, settings: SurveySettings, source_name: str = ""
+    recording: Recording,
+    folder: Path,
+    settings: SurveySettings,
+    source_name: str = "",
+    *,
+    engine: Engine | None = None,
+    job: str = "",
+    frames: tuple[int, int | None] = (0, None),
 ) -> Playback:
-    """Survey a recording into a folder's store, or go on where the same call was interrupted."""
+    """Survey a recording into a folder, or go on where that was interrupted.
+
+    `frames` are how many to pass over, and the number of the last. `job` is stored, to know it by.
+    """
     if not recording.is_footage:
         raise CrackSegError(
             "a survey needs a bag or a video; `crack-seg segment` measures photographs"
         )
-    engine = Engine(settings)
+    engine = engine or Engine(settings)
     playback = Playback(recording, engine, settings)
-    pipeline = Pipeline(settings)
-    job = _job(recording, settings, source_name, engine.segmenter.sha256)
-    with _store_for(job, folder) as store:
-        pipeline.store_in(store)
-        facts, save_at_s = pipeline.facts, 0.0
-        facts.progress["job"] = job
-        skip = facts.progress.get("frames", 0)
-        for step in playback.steps(wants=pipeline.wants, top_share=pipeline.top_share, skip=skip):
-            pipeline.describe(source_name, step.frame.stamp_ns, engine.segmenter)
-            pipeline.take(step.shot, step.seen, wanted=step.wanted)
-            facts.progress["frames"] = step.number
-            if time.monotonic() >= save_at_s:
-                pipeline.save()
-                save_at_s = time.monotonic() + SAVE_EVERY_S
-        pipeline.finish()
-        if isinstance(recording, Tracked):
-            pipeline.problems.note(recording.doubts(pipeline.fixes.fixes, settings.camera_height_m))
-        if playback.broke_off:
-            pipeline.problems.note([Problem("broke_off", playback.broke_off, "note")])
-        facts.is_complete = bool(facts.about)
-        pipeline.save()
+    with closing(_Sheets(recording, folder, settings, job)) as sheets:
+        skip = sheets.pipeline.facts.progress.get("frames", frames[0])
+        for step in playback.steps(
+            wants=lambda *frame: sheets.pipeline.wants(*frame),
+            top_share=lambda camera: sheets.pipeline.top_share(camera),
+            skip=skip,
+            last=frames[1],
+        ):
+            sheets.pipeline.describe(source_name, step.frame.stamp_ns, engine.segmenter)
+            sheets.take(step)
+        sheets.finish(playback.broke_off)
     return playback
 
 
-def _job(recording: Recording, settings: SurveySettings, source_name: str, model: str) -> str:
-    """Return what is the same for the same command."""
-    chosen = {name: value for name, value in asdict(settings).items() if name not in SPEED_SETTINGS}
-    text = ascii((source_name, recording.image_topic, recording.frame_count, model, chosen))
-    return hashlib.sha256(text.encode()).hexdigest()
+class _Sheets:
+    """Starts the next sheet when a loop is about to close. Both get the frame at their joint."""
 
+    def __init__(
+        self, recording: Recording, folder: Path, settings: SurveySettings, job: str
+    ) -> None:
+        self._recording, self._folder, self._settings, self._job = recording, folder, settings, job
+        self._indices: Iterator[int] = itertools.count(max(0, len(sheets_in(folder)) - 1))
+        self._save_at_s = 0.0
+        self._begin()
 
-@contextmanager
-def _store_for(job: str, folder: Path) -> Iterator[Store]:
-    taken = CrackSegError(f"{folder} already holds a survey; choose another --output")
-    folder.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as held:
-        held.callback(os.close, lock := os.open(folder, os.O_RDONLY))
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise CrackSegError(f"another command is writing the survey in {folder}") from None
-        store = Store.open(folder) if (folder / FILE_NAME).is_file() else claim(folder)
-        if not store:
-            raise taken
-        held.callback(store.close)
-        facts = store.facts()
-        if facts.is_complete or (facts.about and facts.progress.get("job") != job):
-            raise taken
-        yield store
+    def _begin(self) -> None:
+        folder = _sheet_folder(self._folder, next(self._indices))
+        self.pipeline = Pipeline(self._settings)
+        self._store = Store.create(folder) or Store.open(folder)
+        self.pipeline.store_in(self._store)
+        self.pipeline.facts.progress["job"] = self._job
+        self._watches: dict[str, LoopWatch] = defaultdict(LoopWatch)
+
+    def take(self, step: Step) -> None:
+        pipeline, camera = self.pipeline, step.shot.camera
+        view = step.shot.view_of(size_wh(step.seen.image))
+        if isinstance(view, Problem) and any(
+            eye.is_placed for name, eye in pipeline.eyes.items() if name != camera
+        ):
+            # Its cracks, in pixels, would repeat those of the cameras that do map.
+            pipeline.problems.note([Problem(camera, f"{camera} is left out: {view.text}", "note")])
+            return
+        pipeline.take(step.shot, step.seen, wanted=step.wanted)
+        pipeline.facts.progress["frames"] = step.number
+        painter = pipeline.eyes[camera].painter
+        kept = painter and painter.placer.kept
+        if kept and self._watches[camera].is_closing(kept):
+            self._turn_over(step)
+        elif time.monotonic() >= self._save_at_s:
+            pipeline.save()
+            self._save_at_s = time.monotonic() + SAVE_EVERY_S
+
+    def _turn_over(self, step: Step) -> None:
+        full = self._finished()
+        full.save()
+        self.close()
+        self._begin()
+        self.pipeline.follow(full)
+        self.pipeline.take(step.shot, step.seen)
+        self.pipeline.facts.progress["frames"] = step.number
+        self.pipeline.save()
+
+    def _finished(self) -> Pipeline:
+        pipeline, height_m = self.pipeline, self._settings.camera_height_m
+        pipeline.finish()
+        if isinstance(self._recording, Tracked):
+            pipeline.problems.note(self._recording.doubts(pipeline.fixes.fixes, height_m))
+        return pipeline
+
+    def finish(self, broke_off: str) -> None:
+        pipeline = self._finished()
+        if broke_off:
+            pipeline.problems.note([Problem("broke_off", broke_off, "note")])
+        pipeline.facts.is_complete = bool(pipeline.facts.about)
+        pipeline.save()
+
+    def close(self) -> None:
+        self._store.close()
