@@ -25,6 +25,13 @@ MAX_SHEET_PIXELS = 24_000_000
 SMALL_SHEET_PIXELS = 8_000_000
 MIN_FILLED_SHARE = 0.25  # Of a larger sheet. Without it, a slanting road would cost its square.
 OUR_FILE = re.compile(r"pavement(_\d+\.tif|\.tif|\.vrt)")
+COG_OPTIONS = {
+    "compress": "JPEG",
+    "quality": JPEG_QUALITY,
+    "blocksize": 256,
+    "overview_resampling": "AVERAGE",
+    "num_threads": "ALL_CPUS",
+}
 TILE_CORNERS = np.array([(0, 0), (1, 0), (0, 1), (1, 1)])
 
 
@@ -120,10 +127,9 @@ def _write(
 ) -> None:
     height, width, _ = rgba.shape
     size = {"width": width, "height": height, "count": 4, "dtype": "uint8"}
-    how = {"compress": "JPEG", "quality": JPEG_QUALITY, "overview_resampling": "AVERAGE"}
     with (
         replacing(path) as partial,
-        rasterio.open(partial, "w", "COG", crs=crs, transform=transform, **size, **how) as sheet,
+        rasterio.open(partial, "w", "COG", crs=crs, transform=transform, **size, **COG_OPTIONS) as sheet,
     ):
         sheet.colorinterp = [
             rasterio.enums.ColorInterp[n] for n in ("red", "green", "blue", "alpha")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from crack_seg_ros.pipeline import Pipeline
-from crack_seg_ros.reports.apart import redraw
+from crack_seg_ros.reports.apart import Drawer
 from crack_seg_ros.ros.node_settings import SegmenterNodeSettings
 from crack_seg_ros.ros.segmenter.markers import MapMarkers, grid_message
 from crack_seg_ros.ros.segmenter.outputs import Outputs
@@ -22,7 +22,8 @@ class MapOutput:
 
     def __init__(self, settings: SegmenterNodeSettings, outputs: Outputs) -> None:
         self._survey_dir, self._outputs = settings.survey_dir, outputs
-        self._redrawer = Redrawer(redraw)
+        self._drawer = Drawer()
+        self._redrawer = Redrawer(self._drawer.draw)
         self._due_at_s = 0.0
         self.ground_z_m = 0.0
         """The ground's height in the world frame, where the robot now is."""
@@ -80,6 +81,7 @@ class MapOutput:
         self._share()
         if store := self._pipeline.store:
             store.close()
+            self._drawer.abandon_interim()
             self._redrawer.start(store.folder, patience_s=1.0)
         return self.folder
 
