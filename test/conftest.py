@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import os
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -79,3 +80,31 @@ def outside_drives(shared, tmp_path_factory):
 def pave(shared):
     """Makes a `roads.Road`."""
     return functools.partial(Road, module_at(shared / "tools" / "drives.py"))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or pytest.skip("needs chromium")
+    flags = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=flags)
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens a file with no network, and fails the test if a script breaks or asks for one."""
+    context, faults = browser.new_context(offline=True), []
+    context.on("request", lambda r: r.url.startswith("http") and faults.append(r.url))
+
+    def opened(path, width=1280):
+        page = context.new_page()
+        page.set_default_timeout(120_000)
+        page.set_viewport_size({"width": width, "height": 844})
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.goto(path.as_uri())
+        return page
+
+    yield opened
+    context.close()
+    assert not faults

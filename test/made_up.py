@@ -17,7 +17,7 @@ from crack_seg_ros.survey.schema import Facts
 from crack_seg_ros.survey.store import Store
 from crack_seg_ros.survey.tile_codec import encode_tile
 
-HOSTILE = "=1+2 </script><script>window.taken=1</script> <b>\"O'Neill\" & Müller, {{ x }}"
+HOSTILE = '=1+2 </script><script>window.taken=1</script> <b>"O\'Neill" & Müller, {{ x }}'
 CELL_M = 2.5 / TILE_CELLS
 """So that the road is one tile wide, and a section four long."""
 BEARING = np.exp(0.6j)
@@ -31,7 +31,8 @@ def on_earth(x_m, y_m):
 
 
 def crack(number, x_m, width_mm=6.0, kind="transverse", along_m=0.0, across_m=1.0):
-    line = [[x_m - along_m / 2, 1.25 - across_m / 2], [x_m + along_m / 2, 1.25 + across_m / 2]]
+    steps = np.linspace(-0.5, 0.5, 2 + int(10 * along_m))[:, None]
+    line = ((x_m, 1.25) + steps * (along_m, across_m)).tolist()
     length_m, grade = round(float(np.hypot(along_m, across_m)), 3), width_class(width_mm, "astm")
     area_m2 = 0.5 * (kind == "alligator")
     return CrackRecord(
@@ -54,9 +55,13 @@ CRACKS = [
 def scattered(length_m):
     """Return a crack a metre on average, in clusters."""
     rng, even_m = np.random.default_rng(0), np.arange(length_m) + 0.5
-    places_m = (even_m + 95 * np.sin(even_m / 100) + 100 * np.sin(even_m / 2000)).clip(1, length_m - 1)
+    places_m = (even_m + 95 * np.sin(even_m / 100) + 100 * np.sin(even_m / 2000)).clip(
+        1, length_m - 1
+    )
     widths_mm = rng.lognormal(1.7, 0.5, length_m).round(1).tolist()
-    return [crack(n + 1, round(float(x), 3), widths_mm[n], across_m=2.0) for n, x in enumerate(places_m)]
+    return [
+        crack(n + 1, round(float(x), 3), widths_mm[n], across_m=2.0) for n, x in enumerate(places_m)
+    ]
 
 
 def _tile(verdict):

@@ -6,6 +6,7 @@ import re
 import pytest
 import yaml
 
+from crack_seg_ros.reports.rating import RatingSettings
 from crack_seg_ros.ros.node_settings import RecorderNodeSettings, SegmenterNodeSettings
 from crack_seg_ros.ros.player.settings import PlayerSettings
 from crack_seg_ros.support.resources import share_dir
@@ -32,6 +33,7 @@ def table(kind):
     ("page", "kind"),
     [
         *(("reference", kind) for kind in NODES.values()),
+        ("reports", RatingSettings),
         ("training", Recipe),
         ("training", DataSource),
     ],

@@ -129,7 +129,9 @@ def _write(
     size = {"width": width, "height": height, "count": 4, "dtype": "uint8"}
     with (
         replacing(path) as partial,
-        rasterio.open(partial, "w", "COG", crs=crs, transform=transform, **size, **COG_OPTIONS) as sheet,
+        rasterio.open(
+            partial, "w", "COG", crs=crs, transform=transform, **size, **COG_OPTIONS
+        ) as sheet,
     ):
         sheet.colorinterp = [
             rasterio.enums.ColorInterp[n] for n in ("red", "green", "blue", "alpha")

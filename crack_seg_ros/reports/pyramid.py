@@ -20,7 +20,7 @@ from crack_seg_ros.survey.tile_codec import JPEG_QUALITY
 PACK_TILES = 8  # JPEG decodes fastest at an eighth of its size.
 LEVELS = 3
 SHRUNK_CELLS = TILE_CELLS // PACK_TILES
-WITHOUT_PICTURE = (Verdict.UNSEEN, Verdict.HIDDEN, Verdict.MISSED, Verdict.MISPLACED)
+WITHOUT_PICTURE = (Verdict.UNSEEN, Verdict.DARK, Verdict.HIDDEN, Verdict.MISSED, Verdict.MISPLACED)
 IS_PICTURED = np.uint8(255) * ~np.isin(np.arange(256), WITHOUT_PICTURE)
 
 

@@ -55,7 +55,10 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     for header in HEADER.finditer(text):
         delimiter = max(",;\t|", key=header[0].count)
         reader = csv.reader(
-            io.StringIO(text[header.start() :]), delimiter=delimiter, skipinitialspace=True
+            io.StringIO(text[header.start() :]),
+            delimiter=delimiter,
+            skipinitialspace=True,
+            strict=True,
         )
         names = [name.strip().lower() for name in next(reader)]
         if {"id", "verdict"} <= set(names):

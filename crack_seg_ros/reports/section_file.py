@@ -1,6 +1,7 @@
 """Reads the owner's polygons from any file that GDAL reads."""
 
 import math
+import re
 import warnings
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from crack_seg_ros.support.errors import CrackSegError
 
 MAX_SECTIONS = 200_000
 WGS_84 = "EPSG:4326"
+JSON_POLYGON = re.compile(rb'"coordinates"\s*:(?:\s*\[){3}')
 POLYGONAL = (shapely.GeometryType.POLYGON, shapely.GeometryType.MULTIPOLYGON)
 
 
@@ -35,13 +37,18 @@ class SectionFile:
                 )
         except (RuntimeError, UnicodeError) as error:
             raise CrackSegError(f"{path} cannot be read as a GIS file: {error}") from None
-        self._outlines = self._polygons(shapes)
         self._crs = pyproj.CRS(about["crs"]) if about["crs"] else None
-        plain = [_plain(*column) for column in zip(columns, about["dtypes"], strict=True)]
-        self._attributes = [
-            {name: values[row] for name, values in zip(about["fields"], plain, strict=True)}
-            for row in range(len(shapes))
+        fields = zip(about["fields"], columns, about["dtypes"], strict=True)
+        plain = {name: _plain(*column) for name, *column in fields if name.upper() != "WKT"}
+        shapes = [] if shapes is None else shapes
+        # A spreadsheet leaves empty rows behind.
+        rows = [
+            row
+            for row, shape in enumerate(shapes)
+            if shape or any(str(values[row] or "").strip() for values in plain.values())
         ]
+        self._outlines = self._polygons([shapes[row] for row in rows])
+        self._attributes = [{name: values[row] for name, values in plain.items()} for row in rows]
 
     def _layer(self) -> str | None:
         layers = [(name, kind) for name, kind in pyogrio.list_layers(self.path) if kind]
@@ -53,11 +60,14 @@ class SectionFile:
             )
         return "sections" if "sections" in names else next(iter(names), None)
 
-    def _polygons(self, wkb: Any) -> Any:
-        if wkb is None or not len(wkb):
+    def _polygons(self, wkb: list[bytes | None]) -> Any:
+        if not wkb:
             raise CrackSegError(f"{self.path} holds no polygons")
         if len(wkb) > MAX_SECTIONS:
             raise CrackSegError(f"{self.path} is past the limit of {MAX_SECTIONS:,} sections")
+        # GDAL passes over a misspelt feature in silence.
+        if self._is_json() and len(JSON_POLYGON.findall(self.path.read_bytes())) > len(wkb):
+            raise CrackSegError(f'{self.path} has polygons whose feature lacks "type": "Feature"')
         shapes = shapely.from_wkb(wkb, on_invalid="ignore")
         for number, shape in enumerate(shapes, 1):
             if shapely.get_type_id(shape) not in POLYGONAL or shape.is_empty:
@@ -83,7 +93,7 @@ class SectionFile:
             outlines = self._in_wgs_84(crs)
             area_of = pyproj.Geod(ellps="WGS84").geometry_area_perimeter
             areas_m2 = [abs(area_of(shape.normalize())[0]) for shape in outlines]
-        elif is_local or self._is_json():
+        elif is_local or self._is_json():  # GeoJSON cannot say that it is in local metres.
             areas_m2 = shapely.area(outlines).tolist()
         else:
             raise CrackSegError(
@@ -93,7 +103,6 @@ class SectionFile:
         return list(map(OwnSection, outlines, areas_m2, self._attributes))
 
     def _is_json(self) -> bool:
-        """GeoJSON cannot say that it is in local metres."""
         return self.path.suffix.lower() in (".geojson", ".json")
 
     def _may_be_degrees(self) -> bool:

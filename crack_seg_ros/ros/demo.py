@@ -80,7 +80,7 @@ def main() -> int:
     _save_pictures(overlays)
     print(f"{len(arrivals_ns)} masks at {rate_hz:.1f} Hz; median delay {delay_ms:.1f} ms")
     print(f"Picture: {FOLDER / 'overlay.png'}\nClip:    {FOLDER / 'overlay.mp4'}")
-    print(f"Survey:  {survey / 'report.html'}")
+    print(f"Report:  {(survey / 'report.html').absolute().as_uri()}")
     return 0
 
 

@@ -6,7 +6,9 @@
 </layer></symbol>
 {% else %}
 <symbol type="fill" name="{{ name }}"><layer class="SimpleFill">
-<prop k="color" v="#40{{ colour[1:] }}"/><prop k="outline_color" v="{{ colour }}"/>
+{% set is_hatched = layer == "seen" and colour == colours[""] %}
+<prop k="color" v="#{{ 'ff' if is_hatched else '30' }}{{ colour[1:] }}"/><prop k="outline_color" v="{{ colour }}"/>
+<prop k="style" v="{{ 'b_diagonal' if is_hatched else 'solid' }}"/>
 <prop k="outline_width" v="{{ 0.8 if layer == 'sections' else 0.1 }}"/>
 </layer></symbol>
 {% endif %}
