@@ -17,8 +17,9 @@ from hypothesis import strategies as st
 from crack_seg_ros.api import open_survey
 from crack_seg_ros.offline.amend import Amendments
 from crack_seg_ros.reports.drawing import draw
-from crack_seg_ros.reports.rating import in_whole_millimetres
+from crack_seg_ros.reports.rating import Plot, rounded_shares
 from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.survey.record import CrackRecord, Stretch
 from crack_seg_ros.survey.sections import Share
 from crack_seg_ros.survey.survey import Survey
 from helpers import crack_seg, read_csv
@@ -65,11 +66,15 @@ def test_sections_are_rated_by_limits_that_the_survey_keeps(tmp_path):
         Amendments({"very_poor_from_percent": 4}).apply(tmp_path)
 
 
-@given(st.integers(1, 5000), st.lists(st.floats(0.001, 1), min_size=1, max_size=6))
-def test_the_rounded_parts_of_a_stretch_add_up_to_it(length_mm, weights):
-    parts = [[Share(1, 0, length_mm / 1000 * w / sum(weights), 0)] for w in weights]
-    rounded = in_whole_millimetres(parts)
-    assert sum(round(1000 * share.length_m) for (share,) in rounded) == length_mm
+@given(st.integers(100, 5000), st.lists(st.floats(0.001, 1), min_size=1, max_size=6))
+def test_the_rounded_parts_of_a_crack_add_up_to_it(length_mm, weights):
+    length_m, area_m2 = length_mm / 1000, length_mm / 10_000
+    stretch = Stretch("alligator", length_m, 5, "low", area_m2, [])
+    crack = CrackRecord(1, 0.9, area_m2=round(area_m2, 3), stretches=(stretch,))
+    parts = (Share(1, 0, *np.multiply((length_m, area_m2), w / sum(weights))) for w in weights)
+    plots = rounded_shares([Plot(1, 0, 10, None, 1, 0, [part]) for part in parts], {1: crack})
+    sums = np.round([plot.shares[0][2:] for plot in plots], 3).sum(axis=0)
+    assert sums == pytest.approx([length_m, crack.area_m2], abs=1e-9)
 
 
 @pytest.mark.parametrize(

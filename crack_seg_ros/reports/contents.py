@@ -1,6 +1,5 @@
 """What all of a survey's files are drawn from, worked out once so that they agree."""
 
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -16,8 +15,8 @@ from crack_seg_ros.reports.rating import (
     Plot,
     RatedSection,
     RatingSettings,
-    in_whole_millimetres,
     rate,
+    rounded_shares,
 )
 from crack_seg_ros.support.geometry import Points, norms
 from crack_seg_ros.survey.review import Review
@@ -69,11 +68,7 @@ class Contents:
                 for s, outline in zip(self.survey.sections, outlines, strict=True)
             ]
         cracks = {crack.id: crack for crack in self.survey.cracks}
-        rounded = in_whole_millimetres([plot.shares for plot in plots])
-        return [
-            rate(replace(plot, shares=shares), cracks, self.limits)
-            for plot, shares in zip(plots, rounded, strict=True)
-        ]
+        return [rate(plot, cracks, self.limits) for plot in rounded_shares(plots, cracks)]
 
     @cached_property
     def own_columns(self) -> dict[str, str]:

@@ -1,7 +1,8 @@
 """How cracked each section is, and what it would take to mend."""
 
+from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from shapely import Geometry
@@ -110,14 +111,21 @@ def rate(plot: Plot, cracks: Mapping[int, CrackRecord], limits: RatingSettings) 
     )
 
 
-def in_whole_millimetres(shares_by_plot: list[list[Share]]) -> list[list[Share]]:
-    """Round so that the parts of a stretch still add up to it, and the tables to each other."""
-    so_far: dict[tuple[int, int], tuple[float, float]] = {}
+def rounded_shares(plots: list[Plot], cracks: Mapping[int, CrackRecord]) -> list[Plot]:
+    """Round so that a crack's parts still add up to it, and the tables to each other."""
+    so_far: dict[object, float] = defaultdict(float)
+    area_factors = {
+        crack.id: crack.area_m2 / sum(stretch.area_m2 for stretch in crack.stretches)
+        for crack in cracks.values()
+        if crack.area_m2
+    }
+
+    def part(whole: object, amount: float) -> float:
+        before, so_far[whole] = so_far[whole], so_far[whole] + amount
+        return round(so_far[whole], 3) - round(before, 3)
 
     def rounded(share: Share) -> Share:
-        before = so_far.get(share[:2], (0.0, 0.0))
-        after = so_far[share[:2]] = before[0] + share.length_m, before[1] + share.area_m2
-        parts = (round(new, 3) - round(old, 3) for old, new in zip(before, after, strict=True))
-        return Share(*share[:2], *parts)
+        area_m2 = part(share.crack_id, share.area_m2 * area_factors.get(share.crack_id, 0))
+        return Share(*share[:2], part(share[:2], share.length_m), area_m2)
 
-    return [[rounded(share) for share in shares] for shares in shares_by_plot]
+    return [replace(plot, shares=list(map(rounded, plot.shares))) for plot in plots]

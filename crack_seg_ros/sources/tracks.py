@@ -1,6 +1,7 @@
 """Gives a video or a folder of photographs its real times, and positions from GPX or EXIF."""
 
 import bisect
+import logging
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -21,6 +22,7 @@ from crack_seg_ros.support.errors import CrackSegError
 SECOND_NS = 10**9
 MIN_UNCOVERED_S = 3.0
 SET_THE_START = "Give the real time of the first frame with --start-time"
+logger = logging.getLogger(__name__)
 
 
 class Tracked:
@@ -57,6 +59,8 @@ def with_track(recording: Recording, gpx: Path | None = None, start_time: str = 
     if isinstance(recording, Photographs):
         return _photographs(recording, gpx, start_ns)
     if recording.image_topic:
+        if gpx or start_time:
+            logger.warning("--gpx and --start-time do not apply to a bag")
         return recording
     from crack_seg_ros.sources.video import Video
 

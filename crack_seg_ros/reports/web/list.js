@@ -8,10 +8,7 @@ class List {
     Object.assign(this, {kind, columns, rows: [], first: 0, size: PAGE_ROWS, sorting: [columns[0], 1]});
     this.status = card.querySelector(".pager [role=status]");
     this.turners = card.querySelectorAll(".pager button");
-    this.turners.forEach((button, index) => button.onclick = () => {
-      this.first += (2 * index - 1) * PAGE_ROWS;
-      this.draw();
-    });
+    this.turners.forEach((button, index) => button.onclick = () => this.turnTo(this.first + (2 * index - 1) * PAGE_ROWS));
     this.headings = columns.map(column => element("th", {scope: "col", className: alignment(column)},
       element("button", {onclick: () => this.sortBy(column)}, column.heading)));
     this.body = element("tbody");
@@ -29,14 +26,17 @@ class List {
     const isEmpty = row => row[key] == null || row[key] === "";
     const filled = rows.filter(row => !isEmpty(row)).sort((a, b) => sign * compare(value(a), value(b)));
     this.rows = [...filled, ...rows.filter(isEmpty)];
-    this.first = 0;
+    this.turnTo(0);
+  }
+
+  turnTo(index) {
+    this.first = index - index % PAGE_ROWS;
     this.draw();
   }
 
   choose(row) {
     const index = this.rows.indexOf(this.chosen = row);
-    if (index >= 0) this.first = index - index % PAGE_ROWS;
-    this.draw();
+    this.turnTo(index < 0 ? this.first : index);
   }
 
   draw() {

@@ -99,8 +99,8 @@ class SurveyMap {
   }
 
   prepareToPrint() {
-    const {x, y} = this.map.getSize(), paperPx = 680;
-    const sizes = {"--width": `${x}px`, "--height": `${y}px`, "--shrink": Math.min(1.2, paperPx / x)};
+    const {x, y} = this.map.getSize(), paper = {width: 680, height: 300};
+    const sizes = {"--width": `${x}px`, "--height": `${y}px`, "--shrink": Math.min(paper.width / x, paper.height / y)};
     Object.entries(sizes).forEach(size => $("#map").style.setProperty(...size));
   }
 }

@@ -129,3 +129,4 @@ drawProfile();
 applyFilters();
 const largest = $(".gallery button");
 if (largest) chooseCrack(crackById.get(+largest.dataset.crack), {stay: true});
+for (const list of [sectionList, crackList]) list.turnTo(0);
