@@ -5,7 +5,7 @@ The node and every command call this, and it knows no ROS.
 
 import itertools
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from crack_seg_ros.cracks.measure import Crack
@@ -63,7 +63,13 @@ class Eye:
 class Pipeline:
     """Takes the frames of one survey in order, from any number of cameras."""
 
-    def __init__(self, settings: PipelineSettings, ids: Iterator[int] | None = None) -> None:
+    def __init__(
+        self,
+        settings: PipelineSettings,
+        ids: Iterator[int] | None = None,
+        cameras: Sequence[str] = (),
+    ) -> None:
+        """Name the `cameras` if threads of their own will call `wants`."""
         self._settings, self._ids = settings, ids or itertools.count(1)
         self.store: Store | None = None
         self._ignored = read_ignore_mask(settings.ignore_mask)
@@ -76,6 +82,8 @@ class Pipeline:
         self.frames = 0
         self.eyes: dict[str, Eye] = {}
         self._ledger = Ledger(self._ids, settings.width_scheme, lambda: self.fixes.recent())
+        for camera in cameras:
+            self._eye(camera)
 
     def wants(self, camera: str, stamp_ns: int, world_from_base: Matrix | None) -> bool:
         """Whether the map needs a frame. Ask once for each, in order, before it is decoded."""

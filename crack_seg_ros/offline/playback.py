@@ -5,18 +5,16 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cache
 
 from tqdm import tqdm
 
-from crack_seg_ros.ground.gnss import Gnss
-from crack_seg_ros.ground.locator import Locator, Shot
-from crack_seg_ros.ground.poses import Poses
+from crack_seg_ros.ground.locator import Shot
+from crack_seg_ros.ground.locators import Locators
 from crack_seg_ros.ground.settings import GroundSettings
 from crack_seg_ros.inference.runtime import default_threads
 from crack_seg_ros.inference.segmenter import Segmentation, Segmenter, SegmenterSettings
 from crack_seg_ros.mapping.horizon import segment_ground
-from crack_seg_ros.sources.recording import Frame, Item, Recording, Role
+from crack_seg_ros.sources.recording import Frame, Recording, Role
 from crack_seg_ros.support.errors import BadFrameError, CrackSegError
 from crack_seg_ros.support.geometry import Matrix
 
@@ -57,9 +55,8 @@ class Playback:
 
     def __init__(self, recording: Recording, engine: Engine, ground: GroundSettings) -> None:
         self._recording, self._engine = recording, engine
-        poses, gnss = Poses(ground), Gnss(ground.fix_topic)
-        self._locator = cache(lambda camera: Locator(ground, camera, poses, gnss))
-        self._info_topics: dict[str, str] = getattr(recording, "info_topics", {})
+        info_topics = getattr(recording, "info_topics", {})
+        self._locators = Locators(ground, recording.image_topic, info_topics)
         self.frames = self.bad_frames = 0
         """Of those that were decoded."""
         self.broke_off = ""
@@ -96,7 +93,7 @@ class Playback:
             for number, (frame, camera, is_last) in enumerate(frames, 1):
                 if number <= skip:
                     continue
-                at_ns, locator = frame.stamp_ns, self._locator(camera)
+                at_ns, locator = frame.stamp_ns, self._locators[camera]
                 is_last |= number == last
                 wanted = not wants or wants(camera, at_ns, locator.base_pose(at_ns))
                 if wanted or is_last or not top_share:
@@ -128,11 +125,12 @@ class Playback:
         try:
             for item in self._recording.items():
                 if not (frame := item.frame):
-                    self._receive(item)
+                    topic = item.topic or item.role.value
+                    self._locators.receive(item.role.name, item.message, topic, item.time_ns)
                     continue
                 start_ns = item.time_ns if start_ns is None else start_ns
                 camera = item.topic or self._recording.image_topic
-                self._locator(camera).arrived(frame.frame_id, frame.stamp_ns, item.time_ns)
+                self._locators[camera].arrived(frame.frame_id, frame.stamp_ns, item.time_ns)
                 is_young = item.time_ns - start_ns < START_WAIT_NS
                 while waiting and not self._awaits_more(waiting, item.time_ns, is_young):
                     yield *waiting.popleft()[:2], False
@@ -142,16 +140,9 @@ class Playback:
         for count, (frame, camera, _) in enumerate(waiting, 1):
             yield frame, camera, count == len(waiting)
 
-    def _receive(self, item: Item) -> None:
-        """A calibration is for its own cameras. Any one locator takes what they all share."""
-        topic = item.topic or item.role.value
-        own = [camera for camera, info in self._info_topics.items() if info == topic]
-        for camera in own or [self._recording.image_topic]:
-            self._locator(camera).receive(item.role.name, item.message, topic, item.time_ns)
-
     def _awaits_more(self, waiting: Waiting, now_ns: int, is_young: bool) -> bool:
         frame, camera, arrival_ns = waiting[0]
-        locator, promised = self._locator(camera), self._recording.message_types.keys()
+        locator, promised = self._locators[camera], self._recording.message_types.keys()
         has_poses = bool(promised & {Role.TF, Role.ODOMETRY})
         if len(waiting) >= MAX_WAITING_FRAMES:
             return False

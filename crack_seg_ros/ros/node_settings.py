@@ -16,6 +16,11 @@ class CameraSettings(Settings):
         "camera/image_raw", "Raw or compressed images; if it is absent, its /compressed is used."
     )
 
+    @property
+    def image_topics(self) -> list[str]:
+        """Several are written with commas between them."""
+        return [*dict.fromkeys(topic.strip() for topic in self.image_topic.split(","))]
+
 
 @dataclass(frozen=True)
 class SegmenterNodeSettings(

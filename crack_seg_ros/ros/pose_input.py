@@ -16,7 +16,8 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, NavSatFix
 
 from crack_seg_ros.ground.calibration import camera_info_topic
-from crack_seg_ros.ground.locator import Locator, Shot
+from crack_seg_ros.ground.locator import Shot
+from crack_seg_ros.ground.locators import Locators
 from crack_seg_ros.ground.settings import GroundSettings
 from crack_seg_ros.pictures.encodings import stamp_ns
 from crack_seg_ros.ros import qos
@@ -41,10 +42,12 @@ logger = logging.getLogger(__name__)
 
 
 class PoseInput:
-    """Feeds a `Locator`, in the order in which frames and messages arrived."""
+    """Feeds each camera's `Locator`, in the order in which frames and messages arrived."""
 
-    def __init__(self, node: Any, settings: GroundSettings, image_topic: str) -> None:
-        self._node, self._locator = node, Locator(settings, image_topic)
+    def __init__(self, node: Any, settings: GroundSettings, *cameras: str) -> None:
+        infos = {camera: node.resolve_topic_name(camera_info_topic(camera)) for camera in cameras}
+        self._node, self._cameras = node, cameras
+        self._locators = Locators(settings, cameras[0], infos)
         self._group, self._lock = Polled(), threading.Lock()
         self._subscriptions: dict[str, tuple[Role, Any]] = {}
         self._taken: deque[tuple[int, Role, str, Any]] = deque()
@@ -55,7 +58,8 @@ class PoseInput:
                 ("fix_topic", settings.fix_topic or Role.FIX.value),
             )
         )
-        self._subscribe(Role.CAMERA_INFO, CameraInfo, camera_info_topic(image_topic), LATEST)
+        for topic in dict.fromkeys(map(camera_info_topic, cameras)):
+            self._subscribe(Role.CAMERA_INFO, CameraInfo, topic, LATEST)
         self._subscribe(Role.ODOMETRY, Odometry, odometry, BACKLOG)
         self._subscribe(Role.FIX, NavSatFix, fixes, BACKLOG)
         if TFMessage:
@@ -65,12 +69,12 @@ class PoseInput:
             logger.info("tf2_msgs is not installed: poses come from odometry and camera_height_m")
         self._timer = wall_timer(node, LOOK_EVERY_S, self._look)
 
-    def shot(self, header: Any, arrived_s: float, wait_s: float) -> Shot:
+    def shot(self, header: Any, arrived_s: float, wait_s: float, camera: str = "") -> Shot:
         """Return what is known of a frame that came at the monotonic `arrived_s`.
 
         It waits for the pose until `wait_s` after that is due.
         """
-        locator, at_ns = self._locator, stamp_ns(header)
+        locator, at_ns = self._locators[camera or self._cameras[0]], stamp_ns(header)
         arrival_ns = time.time_ns() - round(1e9 * (time.monotonic() - arrived_s))
 
         def has_pose() -> bool:
@@ -105,7 +109,7 @@ class PoseInput:
             self._taken = deque(sorted([*self._taken, *fresh], key=lambda entry: entry[0]))
         while self._taken and not (self._taken[0][0] and is_enough(self._taken[0][0])):
             arrival_ns, role, topic, message = self._taken.popleft()
-            self._locator.receive(role.name, message, topic, arrival_ns)
+            self._locators.receive(role.name, message, topic, arrival_ns)
 
     def _subscribe(self, role: Role, kind: Any, topic: str, profile: Any) -> None:
         subscription = self._node.create_subscription(

@@ -7,7 +7,7 @@ from crack_seg_ros.ros.launching.rviz import rviz_node
 from crack_seg_ros.ros.launching.scope import ending, scoped
 
 ROBOT_ARGUMENTS = {
-    "image_topic": "The camera's raw or compressed images; camera/image_raw by default.",
+    "image_topic": "Raw or compressed images, camera/image_raw by default; several with commas.",
     "model": "A shipped model's name, or a path to weights.",
     "device": "auto (the default), cpu or cuda.",
     "namespace": "For the nodes and their topics.",

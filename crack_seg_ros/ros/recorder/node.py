@@ -32,7 +32,7 @@ class RecorderNode(Node):  # type: ignore[misc]
         super().__init__("crack_recorder")
         runner.log_through(self)
         settings = parameters.declare(self, RecorderNodeSettings)
-        camera = resolved_topic(self, settings.image_topic)
+        camera = resolved_topic(self, settings.image_topics[0])
         self._writing = WritingStage(settings)
         self._choosing = ChoosingStage(self, settings, camera, self._writing)
         self._matcher = StampMatcher(("image", "mask", "probability"))
@@ -43,7 +43,7 @@ class RecorderNode(Node):  # type: ignore[misc]
         # First, because callbacks that are ready together run in the order of subscribing.
         self._credits = self.create_subscription(String, "crack/model", self._on_model, qos.LATCHED)
         on_image = partial(self._on_message, "image")
-        self._camera = CameraInput(self, settings.image_topic, on_image, SILENCE_S, DEPTH)
+        self._camera = CameraInput(self, settings.image_topics[0], on_image, SILENCE_S, DEPTH)
         for kind in ("mask", "probability"):
             self.create_subscription(Image, f"crack/{kind}", partial(self._on_message, kind), DEPTH)
         self.create_subscription(

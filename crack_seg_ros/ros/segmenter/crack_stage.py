@@ -1,9 +1,9 @@
-"""The segmenter's second thread: from masks to events, detections, overlays and the map."""
+"""One thread for all cameras: from masks to events, detections, overlays and the map."""
 
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class _Job:
+    camera: str
     header: Any
     seen: Segmentation
     arrived_s: float
@@ -44,17 +45,18 @@ class CrackStage:
         self,
         node: Any,
         settings: SegmenterNodeSettings,
+        cameras: Sequence[str],
         outputs: Outputs,
         ids: Iterator[int],
         segmenter: Callable[[], Segmenter],
     ) -> None:
         self.settings, self._outputs, self._ids, self._segmenter = settings, outputs, ids, segmenter
-        self._camera = settings.image_topic
+        self._cameras = dict(zip(cameras, outputs.cameras, strict=True))
         self.appeared = 0
         self._last: _Job | None = None
-        self._replay, self._lock = ReplayWatch(), threading.Lock()
-        self._pipeline = Pipeline(settings, ids)
-        self._poses = PoseInput(node, settings, self._camera)
+        self._lock = threading.Lock()
+        self._begin()
+        self._poses = PoseInput(node, settings, *cameras)
         try:
             self._map = MapOutput(settings, outputs)
             self._map.start(self._pipeline)
@@ -68,12 +70,12 @@ class CrackStage:
     @property
     def is_wanted(self) -> bool:
         topics = self._outputs.events, self._outputs.markers, self._outputs.map
-        return bool(self.settings.survey_dir) or any(map(is_wanted, topics)) or self.shows_frames
+        has_listeners = any(map(is_wanted, topics)) or any(map(self.shows_frames, self._cameras))
+        return bool(self.settings.survey_dir) or has_listeners
 
-    @property
-    def shows_frames(self) -> bool:
+    def shows_frames(self, camera: str) -> bool:
         """Whether it needs every frame, and not only those that add ground."""
-        out = self._outputs
+        out = self._cameras[camera]
         return any(map(is_wanted, (out.detections, out.overlay, out.overlay_jpeg)))
 
     @property
@@ -90,17 +92,18 @@ class CrackStage:
         notable = (p.text for p in problems if self.settings.survey_dir or p.kind != "uncalibrated")
         return next(notable, "")
 
-    @property
-    def top_share(self) -> float:
-        return self._pipeline.top_share(self._camera)
+    def top_share(self, camera: str) -> float:
+        return self._pipeline.top_share(camera)
 
-    def map_needs(self, message: Any) -> bool:
+    def map_needs(self, camera: str, message: Any) -> bool:
         """Ask once for each frame. Its pose may still be on its way, so the speed decides."""
-        return self.is_wanted and self._pipeline.wants(self._camera, stamp_ns(message), None)
+        return self.is_wanted and self._pipeline.wants(camera, stamp_ns(message), None)
 
-    def receive(self, message: Any, seen: Segmentation, arrived_s: float, *, for_map: bool) -> None:
-        if for_map or (self.shows_frames and self.worker.backlog < QUEUE_FRAMES // 2):
-            self.worker.put(_Job(message.header, seen, arrived_s, for_map))
+    def receive(
+        self, camera: str, message: Any, seen: Segmentation, arrived_s: float, *, for_map: bool
+    ) -> None:
+        if for_map or (self.shows_frames(camera) and self.worker.backlog < QUEUE_FRAMES // 2):
+            self.worker.put(_Job(camera, message.header, seen, arrived_s, for_map))
 
     def new_survey(self) -> tuple[Path | None, Path | None]:
         """Return the folder of the survey that this closes, and that of the next."""
@@ -121,22 +124,26 @@ class CrackStage:
         self._publish(self._pipeline.finish())
         return self._map.end()
 
+    def _begin(self) -> None:
+        self._pipeline = Pipeline(self.settings, self._ids, [*self._cameras])
+        self._replays = {camera: ReplayWatch() for camera in self._cameras}
+
     def _start_over(self) -> Path | None:
         closed = self._end_survey()
-        self._pipeline, self._replay = Pipeline(self.settings, self._ids), ReplayWatch()
+        self._begin()
         self._map.start(self._pipeline)
         return closed
 
     def _inspect(self, job: _Job) -> None:
         wait_s = self.settings.pose_wait_s if job.for_map else -float("inf")
-        shot = self._poses.shot(job.header, job.arrived_s, wait_s)
+        shot = self._poses.shot(job.header, job.arrived_s, wait_s, job.camera)
         with self._lock:
-            if self._replay.has_begun_again(shot, job.seen):
+            if self._replays[job.camera].has_begun_again(shot, job.seen):
                 logger.info("the recording has begun again: starting a new survey")
                 self._start_over()
-                self._replay.has_begun_again(shot, job.seen)
+                self._replays[job.camera].has_begun_again(shot, job.seen)
             self._last, pipeline = job, self._pipeline
-            pipeline.describe(self._camera, shot.stamp_ns, self._segmenter())
+            pipeline.describe(", ".join(self._cameras), shot.stamp_ns, self._segmenter())
             self._publish(pipeline.take(shot, job.seen, wanted=job.for_map))
             self._show(job)
             if shot.world_from_base is not None:
@@ -151,8 +158,8 @@ class CrackStage:
             self._outputs.events.publish(String(data=event.to_json(*at)))
 
     def _show(self, job: _Job) -> None:
-        out, settings = self._outputs, self.settings
-        cracks = self._pipeline.cracks_in_view(self._camera)
+        out, settings = self._cameras[job.camera], self.settings
+        cracks = self._pipeline.cracks_in_view(job.camera)
         if is_wanted(out.detections):
             out.detections.publish(messages.detections_message(job.header, cracks))
         # When drawing cannot keep up, the map needs the time more.

@@ -1,4 +1,4 @@
-"""The segmenter's first thread: the newest frame in, its mask out."""
+"""A thread for each camera: the newest frame in, its mask out."""
 
 import json
 import time
@@ -15,7 +15,7 @@ from crack_seg_ros.ros.messages import image_message
 from crack_seg_ros.ros.node_settings import SegmenterNodeSettings
 from crack_seg_ros.ros.qos import is_wanted
 from crack_seg_ros.ros.segmenter.crack_stage import CrackStage
-from crack_seg_ros.ros.segmenter.outputs import Outputs
+from crack_seg_ros.ros.segmenter.outputs import CameraOutputs
 from crack_seg_ros.support.errors import BadFrameError
 from crack_seg_ros.support.failures import Failures
 from crack_seg_ros.support.worker import Worker
@@ -28,11 +28,12 @@ class MaskStage:
         self,
         segmenter: Segmenter,
         settings: SegmenterNodeSettings,
-        outputs: Outputs,
+        camera: str,
+        outputs: CameraOutputs,
         next_stage: CrackStage,
         now_ns: Callable[[], int],
     ) -> None:
-        self.segmenter, self.settings = segmenter, settings
+        self.segmenter, self.settings, self._camera = segmenter, settings, camera
         self._outputs, self._next_stage, self._now_ns = outputs, next_stage, now_ns
         self._announced: tuple[str, int] | None = None
         self._announced_ns = 0
@@ -62,11 +63,11 @@ class MaskStage:
     def _segment(self, job: tuple[Any, float]) -> None:
         (message, arrived_s), started_s = job, time.monotonic()
         segmenter, outputs = self.segmenter, self._outputs
-        for_map = self._next_stage.map_needs(message)
-        is_shown = self._has_listeners or self._next_stage.shows_frames
+        for_map = self._next_stage.map_needs(self._camera, message)
+        is_shown = self._has_listeners or self._next_stage.shows_frames(self._camera)
         if not (for_map or is_shown):
             return
-        top_share = 0.0 if is_shown else self._next_stage.top_share
+        top_share = 0.0 if is_shown else self._next_stage.top_share(self._camera)
         try:
             seen = segment_ground(segmenter, decode_message(message), top_share)
         except BadFrameError as error:
@@ -83,7 +84,7 @@ class MaskStage:
         self.segmented += 1
         age_ms = (self._now_ns() - stamp_ns(message)) / 1e6
         self.times_ms.append((1e3 * (time.monotonic() - arrived_s), age_ms))
-        self._next_stage.receive(message, seen, arrived_s, for_map=for_map)
+        self._next_stage.receive(self._camera, message, seen, arrived_s, for_map=for_map)
         self.worker.pause(lambda: started_s + self._period_s - time.monotonic())
 
     @property

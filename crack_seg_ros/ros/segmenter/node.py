@@ -90,7 +90,8 @@ class SegmenterNode(LifecycleNode):  # type: ignore[misc]
         return TransitionCallbackReturn.SUCCESS
 
     def _load(self) -> None:
-        self._loaded = self._open_model(self._settings), Outputs(self)
+        cameras = len(self._settings.image_topics)
+        self._loaded = self._open_model(self._settings), Outputs(self, cameras)
 
     def _open_model(self, settings: SegmenterNodeSettings) -> Segmenter:
         segmenter = Segmenter(settings)

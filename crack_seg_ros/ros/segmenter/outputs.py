@@ -3,6 +3,7 @@
 import copy
 import logging
 import time
+from collections.abc import Callable
 from typing import Any
 
 from nav_msgs.msg import OccupancyGrid
@@ -33,26 +34,34 @@ class _TimedPublisher(Publisher):  # type: ignore[misc]
             self.delays.add(CrackSegError(f"sending on {self.topic_name} took {took_s:.1f} s"))
 
 
+class CameraOutputs:
+    """What is published for each camera."""
+
+    def __init__(self, create: Callable[[Any, str, Any], Any], prefix: str) -> None:
+        def per_frame(kind: Any, name: str) -> Any:
+            return create(kind, prefix + name, qos.PER_FRAME)
+
+        self.mask, self.probability = per_frame(Image, "mask"), per_frame(Image, "probability")
+        self.regions = {name: per_frame(Image, name) for name in REGIONS}
+        self.overlay = per_frame(Image, "overlay")
+        self.overlay_jpeg = per_frame(CompressedImage, "overlay/compressed")
+        self.detections = vision_msgs and per_frame(vision_msgs.Detection2DArray, "detections")
+        self.model = create(String, f"{prefix}model", qos.LATCHED)
+
+
 class Outputs:
-    def __init__(self, node: Any) -> None:
+    """The first camera's topics are in `crack`, the second's in `crack/camera2`, and so on."""
+
+    def __init__(self, node: Any, cameras: int) -> None:
         self._node = node
         self._all: list[Any] = []
         self.delays = Failures("a slow link holds up the masks")
-        self.mask = self._create(Image, "mask", qos.PER_FRAME)
-        self.probability = self._create(Image, "probability", qos.PER_FRAME)
-        self.regions = {name: self._create(Image, name, qos.PER_FRAME) for name in REGIONS}
-        self.overlay = self._create(Image, "overlay", qos.PER_FRAME)
-        self.overlay_jpeg = self._create(CompressedImage, "overlay/compressed", qos.PER_FRAME)
+        prefixes = ["", *(f"camera{number + 1}/" for number in range(1, cameras))]
+        self.cameras = [CameraOutputs(self._create, prefix) for prefix in prefixes]
         self.events = self._create(String, "events", qos.EVENTS)
         self.markers = self._create(MarkerArray, "markers", qos.LATCHED)
         self.map = self._create(OccupancyGrid, "map", qos.LATCHED)
-        self.model = self._create(String, "model", qos.LATCHED)
-        self.detections: Any = None
-        if vision_msgs:
-            self.detections = self._create(
-                vision_msgs.Detection2DArray, "detections", qos.PER_FRAME
-            )
-        else:
+        if not vision_msgs:
             logger.info("vision_msgs is not installed: crack/detections is off")
 
     def _create(self, kind: Any, name: str, profile: Any) -> Any:
