@@ -135,7 +135,7 @@ class Pipeline:
         placement, is_new, changed = eye.painter.add(shot, view, seen, is_last=is_last)
         eye.is_placed = eye.painter.is_placed
         eye.pace.learn(view, eye.painter.speed_m_s)
-        self.fixes.advance(shot.stamp_ns, placement.map_from_base, shot.camera)
+        self.fixes.advance(shot.stamp_ns, placement.map_from_base)
         eye.standing_frames = (
             eye.standing_frames + 1 if eye.painter.is_standing and not is_new else 0
         )

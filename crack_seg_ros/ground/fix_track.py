@@ -9,7 +9,6 @@ import numpy as np
 
 from crack_seg_ros.ground.earth import NEAR_FIXES, Earth, Fix, metres_per_degree
 from crack_seg_ros.ground.gnss import Reading
-from crack_seg_ros.ground.poses import SILENT_NS
 from crack_seg_ros.ground.problems import Problem
 from crack_seg_ros.ground.transforms import CLOCK_STEP_NS
 from crack_seg_ros.support.geometry import Planar, moved, norms
@@ -53,19 +52,12 @@ class FixTrack:
             self._topics[earlier_topic].add(fix)
         self._waiting: deque[Reading] = deque(maxlen=1000)
         self._poses: deque[tuple[int, Planar]] = deque(maxlen=RECENT_POSES)
-        self._camera = ""
 
     def receive(self, readings: Iterable[Reading]) -> None:
         self._waiting.extend(readings)
 
-    def advance(self, stamp_ns: int, map_from_base: Planar, camera: str = "") -> None:
-        """Take the robot's next pose, and place the readings that came before it.
-
-        Of several cameras, one gives the poses until it falls silent.
-        """
-        if camera != self._camera and self._poses and stamp_ns < self._poses[-1][0] + SILENT_NS:
-            return
-        self._camera = camera
+    def advance(self, stamp_ns: int, map_from_base: Planar) -> None:
+        """Take the robot's next pose, and place the readings that came before it."""
         if self._poses and stamp_ns <= self._poses[-1][0]:
             if stamp_ns > self._poses[-1][0] - CLOCK_STEP_NS:
                 return  # A late stamp, or another camera's view of the same moment.

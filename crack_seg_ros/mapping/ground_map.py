@@ -22,6 +22,7 @@ from crack_seg_ros.support.geometry import Planar, Points, on_plane
 
 TILE_CELLS = 256
 IDLE_PAINTINGS = 6  # A tile that so many views have not needed leaves memory.
+START = "start"  # Marks where each merged drive begins: the step there was not driven.
 
 TileKey = tuple[int, int]
 """Column and row. Columns run along x and rows along y; tile (0, 0) starts at the origin."""
@@ -37,7 +38,7 @@ class Station(NamedTuple):
     yaw_rad: float
     camera: str = ""
     placed_by: str = "pose"
-    """`map` (ground seen before), `picture` (the last view), `pose` or `guess`."""
+    """`map` (ground seen before), `picture` (the last view), `pose`, `guess` or `START`."""
     view_m: float = 1.0
     """The shorter side of the ground in view."""
 

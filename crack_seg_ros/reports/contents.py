@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from crack_seg_ros.mapping.ground_map import TILE_CELLS
+from crack_seg_ros.mapping.ground_map import START, TILE_CELLS
 from crack_seg_ros.mapping.layers import Verdict
 from crack_seg_ros.reports import own_sections
 from crack_seg_ros.reports.placing import Placing
@@ -130,6 +130,7 @@ class Contents:
         """One line for each unbroken drive, in the map's metres."""
         stations = np.array([(s.x_m, s.y_m, s.view_m) for s in self.survey.route]).reshape(-1, 3)
         jumps = norms(np.diff(stations, axis=0)) > JUMP_VIEWS * stations[1:, 2]
+        jumps |= np.array([s.placed_by == START for s in self.survey.route[1:]], bool)
         drives = np.split(stations[:, :2], np.flatnonzero(jumps) + 1)
         lines = [shapely.LineString(drive) for drive in drives if len(drive) > 1]
         return list(shapely.simplify(lines, 10 * self.cell_m, preserve_topology=False))

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from crack_seg_ros.mapping.registration import Texture
-from crack_seg_ros.support.geometry import Array, Planar, Points, moved, rigid_fit
+from crack_seg_ros.support.geometry import Array, Planar, Points, moved, norms, rigid_fit
 
 PX_A_MARK = 120
 PATCH_PX = 25
@@ -16,6 +16,9 @@ RIVALS = 6
 """Each mark votes for so many of its likes, since one stone looks much like another."""
 VOTE_PX = 30
 MIN_VOTES = 5
+MIN_RIVAL_SHARE = 1 / 3  # Of the votes for the best guess.
+MIN_SPAN_PX = 75
+"""What agrees over less than this is one stone or one mark, which may have doubles."""
 MAX_GUESSES = 5
 MAX_SCALE_ERROR = 0.1
 
@@ -57,8 +60,9 @@ def guesses(own: Landmarks, others: Sequence[Landmarks], pixel_m: float) -> Iter
     votes = np.column_stack([middles / (VOTE_PX * pixel_m), 4 * turns]).view(float)
     tree = cKDTree(votes)
     counts = np.bincount(tree.query_pairs(1, output_type="ndarray").ravel(), minlength=len(votes))
+    min_count = max(MIN_VOTES, MIN_RIVAL_SHARE * counts.max())
     for _ in range(MAX_GUESSES):
-        if counts.max() < MIN_VOTES:
+        if counts.max() < min_count:
             return
         party = np.sort(tree.query_ball_point(votes[counts.argmax()], 2))
         counts[party] = 0
@@ -71,5 +75,6 @@ def guesses(own: Landmarks, others: Sequence[Landmarks], pixel_m: float) -> Iter
         )
         if fit is not None and abs(np.hypot(*fit[0, :2]) - 1) < MAX_SCALE_ERROR:
             agree = agreeing.ravel() > 0
-            if len(set(voters[party][agree])) >= MIN_VOTES:
+            span_px = norms(np.ptp(sources_m[agree], axis=0)) / pixel_m
+            if len(set(voters[party][agree])) >= MIN_VOTES and span_px >= MIN_SPAN_PX:
                 yield rigid_fit(targets_m[agree], sources_m[agree])

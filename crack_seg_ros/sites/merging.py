@@ -82,7 +82,6 @@ class Merger:
         store.save(facts, ground.route, fixes, problems)
         reading = Pipeline(PipelineSettings(width_scheme=facts.width_scheme))
         reading.store_in(store)
-        reading.finish()
         lineage = Lineage(store, facts, [*filter(None, reading.take_changes().records.values())])
         for sheet, warp in zip(self._sheets, warps, strict=True):
             with Survey.open(sheet.folder) as survey:

@@ -3,9 +3,20 @@
 import cv2
 import numpy as np
 
-from crack_seg_ros.mapping.ground_map import TILE_CELLS, Box, GroundMap, Layers
-from crack_seg_ros.mapping.layers import LAYERS, PICTURE, QUALITY, STATION, VERDICT, WIDTH, Verdict
+from crack_seg_ros.mapping.ground_map import START, TILE_CELLS, Box, GroundMap, Layers
+from crack_seg_ros.mapping.layers import (
+    LAYERS,
+    LOOKS,
+    PICTURE,
+    QUALITY,
+    STATION,
+    VERDICT,
+    WIDTH,
+    WIDTH_PX,
+    Verdict,
+)
 from crack_seg_ros.pictures.images import Pixels
+from crack_seg_ros.pictures.layers import CRACK
 from crack_seg_ros.sites.mosaic import Mosaic, corners
 from crack_seg_ros.sites.tracing import SAME_LINE_CELLS
 from crack_seg_ros.sites.warp import Warp
@@ -28,6 +39,8 @@ def repaint(ground: GroundMap, survey: Survey, warp: Warp) -> None:
     for station, (x_m, y_m), turn_rad in moves:
         yaw_rad = float(np.angle(np.exp(1j * (station.yaw_rad + turn_rad))))
         ground.route.append(station._replace(x_m=x_m, y_m=y_m, yaw_rad=yaw_rad))
+    if survey.route:
+        ground.route[first_station] = ground.route[first_station]._replace(placed_by=START)
     if not survey.facts.cell_m:
         return
     mosaic, cover = Mosaic(survey), survey.cover
@@ -55,10 +68,10 @@ def _perspective(corners_m: Pixels) -> Planar:
 
 
 def _patch(mosaic: Mosaic, sheet_from_cell: Planar, quality: Pixels, widths: Pixels) -> Layers:
-    patch = {
-        name: mosaic.warped(name, sheet_from_cell, TILE_WH)
-        for name in LAYERS.keys() - {PICTURE, QUALITY}
-    }
+    patch = {WIDTH: mosaic.warped(WIDTH, sheet_from_cell, TILE_WH)}
+    blank = set() if patch[WIDTH].any() else {CRACK, WIDTH_PX, LOOKS}
+    for name in LAYERS.keys() - {PICTURE, QUALITY, WIDTH} - blank:
+        patch[name] = mosaic.warped(name, sheet_from_cell, TILE_WH)
     patch[PICTURE] = mosaic.warped(PICTURE, sheet_from_cell, TILE_WH, cv2.INTER_LINEAR)
     bonus = CRACK_BONUS * _beside(patch[WIDTH]) * (patch[VERDICT] == Verdict.JUDGED)
     weighed = (quality + bonus - SEAM_PENALTY * _beside(widths)).clip(1, 255)

@@ -56,6 +56,8 @@ def survey_site(
             assert store
             with closing(store):
                 merger.merge_into(store, facts, workers, reviews, failures)
+                if is_survey(folder):
+                    _keep_other_tables(folder, store)
             (scratch / FILE_NAME).replace(folder / FILE_NAME)
     for sheet in reversed(sheets_in(folder)[1:]):
         shutil.rmtree(sheet)
@@ -74,6 +76,20 @@ def _continued(held: Survey, drives: dict[str, Drive]) -> list[Survey]:
             "as a source beside the new drives"
         )
     return [held]
+
+
+def _keep_other_tables(folder: Path, store: Store) -> None:
+    """Such as the owner's sections."""
+    with closing(Store.open(folder)) as held:
+        for name, definition in held.rows(
+            "SELECT name, sql FROM sqlite_master WHERE type = 'table'"
+        ):
+            if not store.has_table(name):
+                with store.transaction() as database:
+                    database.execute(definition)
+                    for row in held.rows(f'SELECT * FROM "{name}"'):
+                        marks = ", ".join("?" * len(row))
+                        database.execute(f'INSERT INTO "{name}" VALUES ({marks})', row)
 
 
 def _run(legs: Sequence[Leg], workers: Workers) -> list[str]:
