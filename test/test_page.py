@@ -78,7 +78,7 @@ def test_map_sections_list_and_photograph_are_linked(open_page, small, width):
     page = open_page(small, width)
     page.click("#sections [data-section='1'] button")
     assert listed(page) == ["1", "2"]
-    page.wait_for_function("() => surveyMap.drawn.size == 2")
+    page.wait_for_function("() => surveyMap.drawn.size >= 2")
     page.click("#map", position=on_map(page, 2.0, 1.55))
     assert page.inner_text("#crack-title") == "Crack 1"
     assert page.get_attribute("#cracks [aria-current=true]", "data-crack") == "1"

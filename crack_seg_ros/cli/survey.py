@@ -44,7 +44,9 @@ def run(arguments: argparse.Namespace) -> int:
     if is_survey(source) and not others:
         if folder and folder != source:
             raise CrackSegError(f"{source} is a survey, which is redrawn in place; drop --output")
-        _apply(folder := source, settings, set(options.given(arguments, SurveySettings)))
+        given = {name for name in ("gpx", "start_time") if getattr(arguments, name)}
+        _apply(folder := source, settings, given | set(options.given(arguments, SurveySettings)))
+        amendments.apply(folder)
     elif not folder:
         raise CrackSegError("--output DIR is required")
     else:
@@ -52,7 +54,10 @@ def run(arguments: argparse.Namespace) -> int:
         sources = [Source(path, *how) for path in arguments.sources]
         jobs = options.settings_from(arguments, JobSettings)
         failures = survey_sources(sources, folder, settings, jobs)
-    amendments.apply(folder)
+        try:
+            amendments.apply(folder)
+        except CrackSegError as error:
+            failures.append(f"{error}. The survey is whole; try again on {folder}")
     with Survey.open(folder) as survey:
         if not survey.facts.about:
             raise CrackSegError(f"no frame of {source} could be read")

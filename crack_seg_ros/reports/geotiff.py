@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,6 +31,7 @@ COG_OPTIONS = {
     "quality": JPEG_QUALITY,
     "blocksize": 256,
     "overview_resampling": "AVERAGE",
+    "sparse_ok": True,
     "num_threads": "ALL_CPUS",
 }
 TILE_CORNERS = np.array([(0, 0), (1, 0), (0, 1), (1, 1)])
@@ -43,35 +45,37 @@ class Sheet(NamedTuple):
 
 def write_geotiffs(contents: Contents, pyramid: Pyramid, grid: Grid, folder: Path) -> None:
     """Write each sheet atomically, unless it is up to date, and an index if there are several."""
-    cell_m, names, boxes = contents.cell_m, [], []
+    cell_m, boxes = contents.cell_m, dict[str, Box]()
     corners_m = (np.reshape(pyramid.keys, (-1, 1, 2)) + TILE_CORNERS) * TILE_CELLS * cell_m
     placed_m = grid.metres(contents.placing.points(corners_m.reshape(-1, 2)))
     corners_px = placed_m.reshape(-1, 4, 2) / (cell_m, -cell_m)
     sheets = list(_sheets(corners_px)) if pyramid.keys else []
     for number, (box, tiles) in enumerate(sheets, 1):
         path = folder / (f"pavement_{number:04d}.tif" if len(sheets) > 1 else "pavement.tif")
-        names.append(path.name)
-        boxes.append(box)
         state = [pyramid.checksums[pyramid.keys[i]] for i in tiles], box, grid.crs
         checksum = zlib.crc32(corners_px[tiles].round(1).tobytes() + repr(state).encode())
         tags = {COMPLETE: str(contents.survey.facts.is_complete), "content": f"{checksum:08x}"}
-        if not _has_tags(path, tags):
+        if not (used := _box_if_tagged(path, tags)):
             picture = np.zeros((box.height, box.width, 4), np.uint8)
             for index in tiles:
                 _lay(pyramid, index, corners_px[index] - box[:2], picture)
-            _write(path, picture, _transform(box, cell_m), grid.crs, tags)
-    if len(sheets) > 1:
+            x, y, width, height = cv2.boundingRect(cv2.extractChannel(picture, 3))
+            if not width:
+                continue
+            used = Box(box.left + x, box.top + y, width, height)
+            picture = picture[y : y + height, x : x + width]
+            _write(path, picture, _transform(used, cell_m), grid.crs, tags)
+        boxes[path.name] = used
+    names = set(boxes)
+    if boxes and len(sheets) > 1:
         whole = _box_around(corners_px)
         where = {"crs": grid.crs, "transform": _transform(whole, cell_m).to_gdal()}
-        index_xml = render(
-            "index.vrt", whole=whole, sheets=[*zip(names, boxes, strict=True)], **where
-        )
+        index_xml = render("index.vrt", whole=whole, sheets=boxes.items(), **where)
         write_atomically(folder / "pavement.vrt", index_xml.encode())
-        names.append("pavement.vrt")
-    for name in {path.name for path in folder.iterdir() if OUR_FILE.fullmatch(path.name)} - {
-        *names
-    }:
-        (folder / name).unlink()
+        names.add("pavement.vrt")
+    for path in folder.iterdir():
+        if OUR_FILE.fullmatch(path.name) and path.name not in names:
+            path.unlink()
 
 
 def _box_around(corners_px: Array) -> Box:
@@ -114,12 +118,12 @@ def _transform(box: Box, cell_m: float) -> rasterio.Affine:
     return rasterio.Affine(cell_m, 0, box.left * cell_m, 0, -cell_m, -box.top * cell_m)
 
 
-def _has_tags(path: Path, tags: dict[str, str]) -> bool:
-    try:
-        with rasterio.open(path) as sheet:
-            return bool(tags.items() <= sheet.tags().items())
-    except rasterio.RasterioIOError:
-        return False
+def _box_if_tagged(path: Path, tags: dict[str, str]) -> Box | None:
+    with suppress(rasterio.RasterioIOError), rasterio.open(path) as sheet:
+        if tags.items() <= sheet.tags().items():
+            left, top = sheet.bounds.left / sheet.res[0], -sheet.bounds.top / sheet.res[0]
+            return Box(round(left), round(top), sheet.width, sheet.height)
+    return None
 
 
 def _write(
@@ -128,6 +132,7 @@ def _write(
     height, width, _ = rgba.shape
     size = {"width": width, "height": height, "count": 4, "dtype": "uint8"}
     with (
+        rasterio.Env(COG_TMP_COMPRESSION="NONE"),
         replacing(path) as partial,
         rasterio.open(
             partial, "w", "COG", crs=crs, transform=transform, **size, **COG_OPTIONS

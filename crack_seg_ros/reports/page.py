@@ -66,7 +66,9 @@ class _PageData:
 
     def whole(self) -> dict[str, Any]:
         contents, shapes = self._contents, self._placing.shapes
-        gaps = [shape for why, shape in contents.unjudged_m if why != "not pavement"]
+        unjudged = zip(
+            contents.unjudged_m, shapes([s for _, s in contents.unjudged_m]), strict=True
+        )
         return {
             "about": self._survey.facts.about,
             "origin": self._origin.tolist() if self._placing.is_on_earth else None,
@@ -76,7 +78,7 @@ class _PageData:
             "packFolder": FOLDER,
             "mosaic": self._mosaic(),
             "route": [self._units(shapely.get_coordinates(s)) for s in shapes(contents.route_m)],
-            "unjudged": [self._rings(shape) for shape in shapes(gaps)],
+            "unjudged": [(why, self._rings(shape)) for (why, _), shape in unjudged],
             "ownColumns": list(contents.own_columns.values()),
             "sections": _table(contents.section_rows),
             "outlines": [self._rings(section.outline) for section in contents.sections],

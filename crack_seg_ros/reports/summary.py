@@ -46,7 +46,7 @@ def summarise(contents: Contents) -> Summary:
     total_m2 = judged_m2 + sum(section.unjudged_m2 for section in sections)
     length_m = sum(crack.length_m or 0 for crack in survey.cracks)
     cracked = [section for section in sections if section.condition and section.cracked_m2]
-    cracked.sort(key=lambda s: (-CONDITIONS.index(str(s.condition)), -(s.cracked_percent or 0)))
+    cracked.sort(key=_badness, reverse=True)
     largest = sorted(survey.cracks, key=_opening, reverse=True)
     return Summary(
         driven_m=sum(line.length for line in contents.route_m),
@@ -62,6 +62,11 @@ def summarise(contents: Contents) -> Summary:
         worst=cracked[:WORST_SECTIONS],
         largest=largest[:LARGEST_CRACKS],
     )
+
+
+def _badness(section: RatedSection) -> tuple[float | None, ...]:
+    rank = CONDITIONS.index(str(section.condition))
+    return rank, section.cracked_percent, section.density_m_per_m2
 
 
 def _opening(crack: CrackRecord) -> tuple[float, float]:

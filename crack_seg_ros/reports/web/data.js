@@ -6,6 +6,7 @@ const records = ({columns, rows}) =>
 const CRACKS = records(DATA.cracks), SECTIONS = records(DATA.sections);
 const crackById = new Map(CRACKS.map(crack => [crack.id, crack]));
 const sectionByNumber = new Map(SECTIONS.map(section => [section.section, section]));
+const CONDITIONS = Object.keys(PALETTE.sections);
 const conditionColour = section => PALETTE.sections[section.condition ?? ""];
 
 /** Text is only ever added as text nodes. */

@@ -15,12 +15,17 @@ class SurveyMap {
         .bindTooltip(`Section ${section.section}: ${section.condition ?? "not rated"}`, {sticky: true})]));
     const plain = {interactive: false};
     const route = L.polyline(DATA.route.map(toLatLngs), {...plain, color: PALETTE.route[""], weight: 1.5, dashArray: "5 7"});
-    const hatched = {...plain, stroke: false, fillColor: hatching(), fillOpacity: 1};
+    const hatched = {fillColor: hatching(), fillOpacity: 1};
+    const veil = why => why in PALETTE.seen ? {fillColor: PALETTE.seen[why], fillOpacity: 0.55} : hatched;
+    const unjudged = DATA.unjudged.map(([why, rings]) => L.polygon(rings.map(toLatLngs), {...plain, ...veil(why), stroke: false}));
+    // From far off they overlap, and the worst must show.
+    const rank = section => CONDITIONS.indexOf(section.condition ?? "fair");
+    const worstLast = [...SECTIONS].sort((a, b) => rank(a) - rank(b));
     this.cracks = L.featureGroup();
-    this.sections = L.featureGroup([...this.outlines.values()]);
+    this.sections = L.featureGroup(worstLast.map(section => this.outlines.get(section.section)));
     const layers = {
       "Road picture": new Mosaic({maxZoom, zIndex: 2}),
-      "Not judged": L.featureGroup(DATA.unjudged.map(rings => L.polygon(rings.map(toLatLngs), hatched))),
+      "Not judged": L.featureGroup(unjudged),
       "Sections": this.sections, "Route": route, "Cracks": this.cracks,
     };
     const judged = SECTIONS.filter(section => section.area_m2).map(s => this.outlines.get(s.section));
@@ -67,13 +72,9 @@ class SurveyMap {
     if (bounds.isValid()) this.map.fitBounds(bounds, {animate: false, padding: [24, 24]});
   }
 
-  /** Takes the cracks that pass the filters, and the chosen one. */
-  set(listed, chosen) {
-    Object.assign(this, {listed, chosen});
-    this.update();
-  }
-
-  async update() {
+  /** May take new `listed` cracks to draw, or a new `chosen` one. */
+  async update(changes = {}) {
+    Object.assign(this, changes);
     const scale = metresPerPixel(this.map.getZoom()), isNear = scale < NEAR_M_PER_PX;
     if (isNear !== this.isNear) this.sections.setStyle(isNear ? {weight: 3, fillOpacity: 0} : {weight: 7, fillOpacity: 0.7});
     this.isNear = isNear;
@@ -99,7 +100,7 @@ class SurveyMap {
   }
 
   prepareToPrint() {
-    const {x, y} = this.map.getSize(), paper = {width: 680, height: 300};
+    const {x, y} = this.map.getSize(), paper = {width: 680, height: 520};
     const sizes = {"--width": `${x}px`, "--height": `${y}px`, "--shrink": Math.min(paper.width / x, paper.height / y)};
     Object.entries(sizes).forEach(size => $("#map").style.setProperty(...size));
   }

@@ -1,6 +1,5 @@
 // Ties the map, the two lists and the chosen crack together.
 const PROFILE_BARS = 120;
-const CONDITIONS = Object.keys(PALETTE.sections);
 const number = (key, heading, decimals) => ({key, heading, decimals});
 const band = section => element("span", {className: "band"},
   element("i", {style: `background: ${conditionColour(section)}`}), section.condition ?? "not rated");
@@ -34,13 +33,13 @@ let chosen = null;
 function applyFilters() {
   const {type, width, section, verdict, text} = Object.fromEntries(new FormData(filters));
   const words = text.trim().toLowerCase();
-  crackList.show(CRACKS.filter(crack =>
+  const passing = CRACKS.filter(crack =>
     (verdict ? (crack.verdict || "unreviewed") === verdict : crack.verdict !== "rejected") &&
     (!type || crack.type === type) && (!width || crack.width_class === width) &&
-    (!section || crack.sections.includes(+section)) &&
-    (!words || crack.id === +words || crack.note?.toLowerCase().includes(words))));
+    (!words || crack.id === +words || crack.note?.toLowerCase().includes(words)));
+  crackList.show(passing.filter(crack => !section || crack.sections.includes(+section)));
   sectionList.choose(sectionByNumber.get(+section || chosen?.section));
-  surveyMap?.set(crackList.rows, chosen);
+  surveyMap?.update({listed: passing});  // The next section must not look sound.
 }
 
 function chooseCrack(crack, {stay = false} = {}) {
@@ -50,10 +49,10 @@ function chooseCrack(crack, {stay = false} = {}) {
   crackList.choose(crack);
   sectionList.choose(sectionByNumber.get(crack.section));
   if (!stay) surveyMap?.showCrack(crack);
-  surveyMap?.set(crackList.rows, crack);
+  surveyMap?.update({chosen: crack});
 }
 
-/** The list and the map then hold that section's cracks, and the longest is shown. */
+/** The list then holds that section's cracks, and the longest is shown. */
 function chooseSection(section) {
   filters.elements.section.value = section.section;
   applyFilters();
