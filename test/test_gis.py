@@ -1,6 +1,7 @@
 """Rated sections, the owner's own, and the GIS files."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -140,7 +141,7 @@ def test_picture_and_lines_lie_where_the_road_does(tmp_path, has_gnss):
             [*SPOT_BGR, *ROAD_BGR], abs=12
         )
         covered_m2 = np.count_nonzero(sheet.dataset_mask()) * sheet.res[0] ** 2
-        assert covered_m2 == pytest.approx(50, rel=0.02)
+        assert covered_m2 == pytest.approx(12.5 * 2.5, rel=0.02)
         marks = [sheet.tags()["survey_complete"], *cracks["survey_complete"]]
     marks += [read_csv(path)[0]["survey_complete"] for path in tmp_path.glob("*.csv")]
     marks.append(json.loads((tmp_path / "cracks.geojson").read_text())["survey_complete"])
@@ -159,6 +160,11 @@ def test_a_long_road_goes_on_past_its_fixes_in_sheets_that_are_written_once(tmp_
     shutil.copy(files[0], stale := tmp_path / "pavement_0999.tif")
     drawn(tmp_path)
     assert written == [path.stat().st_mtime_ns for path in files] and not stale.exists()
+
+
+def test_gdal_writes_into_a_folder_of_any_name(tmp_path):
+    folder = drawn(stored(tmp_path / os.fsdecode(b"caf\xe9 a!b.zip"), 5, []))
+    assert (folder / "survey.gpkg").is_file() and (folder / "pavement.tif").is_file()
 
 
 def test_the_page_needs_no_gis_library(tmp_path):

@@ -35,6 +35,7 @@ def test_every_file_follows_a_review_and_it_can_be_taken_back(tmp_path):
     assert len(json.loads((folder / "cracks.geojson").read_text())["features"]) == 4
     (notes,) = pyogrio.raw.read(folder / "survey.gpkg", "cracks", columns=["note"])[3]
     assert list(notes) == [None, None, None, "@A1"]
+    crack_seg("dataset", "check", dataset)
     (sample,) = find_splits(dataset)["train"]
     image, mask = sample.read()
     assert image.min() < 100 and not mask.any()

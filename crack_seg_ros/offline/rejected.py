@@ -31,9 +31,8 @@ def export_rejected(survey: Survey, root: Path) -> int:
             photo = survey.photo(crack.id)
             if not (photo and photo.mask_png):
                 continue
-            seen = decode(photo.mask_png, grey=True)
-            mask = _without(crack, seen)
-            pictures = {"images": decode(photo.jpeg), "masks": mask, "probabilities": seen}
+            mask = _without(crack, decode(photo.mask_png, grey=True))
+            pictures = {"images": decode(photo.jpeg), "masks": mask, "probabilities": mask}
             pngs = {kind: encode(picture, ".png") for kind, picture in pictures.items()}
             if (digest := hashlib.sha256(pngs["images"]).hexdigest()) in known:
                 continue

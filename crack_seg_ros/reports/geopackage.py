@@ -10,10 +10,9 @@ import pyogrio.raw
 import shapely
 
 from crack_seg_ros.reports.contents import COMPLETE, CRACK_COLUMNS, SECTION_COLUMNS, Contents, Row
-from crack_seg_ros.reports.grid import Grid
+from crack_seg_ros.reports.grid import Grid, written_by_gdal
 from crack_seg_ros.reports.palette import PALETTE
 from crack_seg_ros.reports.templates import render
-from crack_seg_ros.support.files import replacing
 from crack_seg_ros.support.geometry import Array
 
 # Whatever its values, a column of ours has one type. Those not listed are floats.
@@ -37,7 +36,7 @@ def write_geopackage(contents: Contents, grid: Grid, folder: Path) -> None:
         column: _kind([row[column] for row in contents.section_rows])
         for column in contents.own_columns.values()
     }
-    with replacing(folder / "survey.gpkg", ".gpkg") as path, warnings.catch_warnings():
+    with written_by_gdal(folder / "survey.gpkg") as path, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # That the styles have no coordinate system.
 
         def add(name: str, kind: str, kinds: dict[str, type], rows: list[Row], shapes: Any) -> None:

@@ -15,10 +15,10 @@ from crack_seg_ros.mapping.ground_map import TILE_CELLS, Box
 from crack_seg_ros.mapping.layers import PICTURE
 from crack_seg_ros.pictures.images import Pixels
 from crack_seg_ros.reports.contents import COMPLETE, Contents
-from crack_seg_ros.reports.grid import Grid
+from crack_seg_ros.reports.grid import Grid, written_by_gdal
 from crack_seg_ros.reports.pyramid import Pyramid
 from crack_seg_ros.reports.templates import render
-from crack_seg_ros.support.files import replacing, write_atomically
+from crack_seg_ros.support.files import write_atomically
 from crack_seg_ros.support.geometry import Array
 from crack_seg_ros.survey.tile_codec import JPEG_QUALITY, decode_layer
 
@@ -119,7 +119,7 @@ def _transform(box: Box, cell_m: float) -> rasterio.Affine:
 
 
 def _box_if_tagged(path: Path, tags: dict[str, str]) -> Box | None:
-    with suppress(rasterio.RasterioIOError), rasterio.open(path) as sheet:
+    with suppress(rasterio.RasterioIOError, UnicodeError), rasterio.open(path.absolute()) as sheet:
         if tags.items() <= sheet.tags().items():
             left, top = sheet.bounds.left / sheet.res[0], -sheet.bounds.top / sheet.res[0]
             return Box(round(left), round(top), sheet.width, sheet.height)
@@ -133,7 +133,7 @@ def _write(
     size = {"width": width, "height": height, "count": 4, "dtype": "uint8"}
     with (
         rasterio.Env(COG_TMP_COMPRESSION="NONE"),
-        replacing(path) as partial,
+        written_by_gdal(path) as partial,
         rasterio.open(
             partial, "w", "COG", crs=crs, transform=transform, **size, **COG_OPTIONS
         ) as sheet,

@@ -24,7 +24,7 @@ class SectionFile:
     """Opened before a survey is made, so that a bad file costs no time."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path = path = path.absolute()  # GDAL would take some names for addresses.
         if not path.exists():
             raise CrackSegError(f"{path} does not exist")
         try:

@@ -15,10 +15,10 @@ def natural_order(path: Path) -> list[str]:
 
 
 @contextmanager
-def replacing(path: Path, suffix: str = "") -> Iterator[Path]:
+def replacing(path: Path) -> Iterator[Path]:
     """Give a name beside `path` to write to, and rename that file into place if all goes well."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{os.getpid()}-{threading.get_ident()}.partial{suffix}")
+    partial = path.with_name(f".{os.getpid()}-{threading.get_ident()}.partial")
     try:
         yield partial
         partial.replace(path)
