@@ -28,7 +28,8 @@ class Drawer:
         command = [sys.executable, "-m", __name__, kind, str(folder)]
         env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
         with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
-            self._interim = process if kind == INTERIM else None
+            if kind == INTERIM:
+                self._interim = process
             why, _ = process.communicate()
         if process.returncode not in (0, -signal.SIGTERM):
             raise CrackSegError(why.strip() or f"it ended with status {process.returncode}")

@@ -16,6 +16,7 @@ OUTPUTS = ("cracks.csv", "sections.csv", "cracks.geojson", "report.html")
 SAVE_EVERY_S = 1.0
 # Redrawing takes longer as the survey grows, so it is held to a share of the time.
 REDRAW_SHARE = 0.02
+MAX_DRAWINGS = 4  # Short surveys in a row must not queue up, and so hold up the node's end.
 logger = logging.getLogger(__name__)
 
 
@@ -56,7 +57,7 @@ class Redrawer:
     def __init__(self, draw: Callable[[Path], object]) -> None:
         self._draw = draw
         self._due_at_s = 0.0
-        self._background = ThreadPoolExecutor(1, "survey")
+        self._background = ThreadPoolExecutor(MAX_DRAWINGS, "survey")
         self._drawing: Future[None] | None = None
 
     @property
