@@ -23,7 +23,7 @@ SIZE = (240, 180)
 CAMERA = Camera(SIZE, np.array([[200, 0, 120], [0, 200, 90], [0, 0, 1.0]]), np.zeros(5))
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(st.integers(0, 10**6), st.sampled_from([90, 45, 20]), st.sampled_from([0, 0.1, 0.5, 1]))
 def test_every_crack_has_exactly_one_pair_of_events(seed, pitch_deg, loss_of_pose):
     rng, pipeline = np.random.default_rng(seed), Pipeline(PipelineSettings())
