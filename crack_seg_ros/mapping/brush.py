@@ -41,7 +41,8 @@ class Brush:
             verdict[verdict != Verdict.DARK] = Verdict.MISPLACED
         seen = self._fixtures.without_shadows(seen, grey)
         footprint = Footprint.of(view, self._corridor_width_m)
-        patch = view_patch(self._ground, footprint, placement.map_from_ground, seen, verdict)
+        pose, handicap = placement.map_from_ground, self._fixtures.handicap
+        patch = view_patch(self._ground, footprint, pose, seen, verdict, handicap)
         self._apply(station, *patch)
 
     def retract(self, strokes: list[Stroke], verdict: Verdict) -> None:

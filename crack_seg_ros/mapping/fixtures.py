@@ -22,7 +22,8 @@ BRIGHT = 0.26  # A painted line along the route hardly changes either, but is no
 MIN_PIXELS = 40
 HALO_PX = 7
 SHADOW_PX = 25
-MIN_SHADOW = 0.25
+MIN_SHADOW, MIN_SHADE = 0.25, 0.4
+SHADE_HANDICAP = 16
 STEADY_SHARE = 1.7
 """A shadow changes as the ground does. A crack along the route wanders, and so changes more."""
 CERTAIN_SHARE = 0.6
@@ -58,6 +59,8 @@ class Fixtures:
     def __init__(self, given: Pixels | None = None) -> None:
         self._given = given
         self.hidden: Pixels = np.zeros((1, 1), np.uint8) if given is None else given
+        self.handicap: Pixels | None = None
+        """What a view loses in quality in and beside the robot's shadow, so that others win."""
         self._shadows: Pixels | None = None
         """How deep each narrow shadow is."""
         self._last: Pixels = np.zeros(0, np.float32)
@@ -67,7 +70,11 @@ class Fixtures:
 
     @property
     def are_any(self) -> bool:
-        return self._shadows is not None or bool(self.hidden.any())
+        return self.handicap is not None or self._shadows is not None or bool(self.hidden.any())
+
+    @property
+    def are_known(self) -> bool:
+        return self._views >= MIN_VIEWS + RELEARN_VIEWS
 
     def hides(self, shares: Points) -> bool:
         """Whether most of some places in the picture are hidden."""
@@ -104,8 +111,12 @@ class Fixtures:
         if self._given is not None:
             hidden |= cv2.resize(self._given, size_wh(hidden), interpolation=cv2.INTER_NEAREST)
         self.hidden = hidden
+        shade = cv2.dilate(_large_parts(level < -MIN_SHADE), _square(2 * HALO_PX + 1))
+        self.handicap = np.minimum(shade, SHADE_HANDICAP) if shade.any() else None
         depth = cv2.morphologyEx(cv2.blur(level, (3, 3)), cv2.MORPH_BLACKHAT, _square(SHADOW_PX))
         steady = cv2.blur(change, (9, 9)) < STEADY_SHARE
+        if self._shadows is not None:  # A crack that crosses it does not undo it.
+            steady |= self._shadows > 0
         doubted = cv2.dilate(called, _square(7)) < CERTAIN_SHARE
         shadows = cv2.dilate(_large_parts((depth > MIN_SHADOW) & steady & doubted), _square(7))
         self._shadows = cv2.dilate(depth, _square(7)) * (shadows > 0) if shadows.any() else None
@@ -118,7 +129,7 @@ class Fixtures:
         if self._shadows.shape != levels.shape:
             return seen
         darkness = cv2.blur(self._means[0] - levels, (3, 3))
-        darker = darkness - _typical(darkness) > 0.4 * self._shadows
+        darker = darkness - _typical(darkness) > 0.55 * self._shadows
         kept = cv2.dilate(darker.view(np.uint8), _square(3)) | (self._shadows == 0)
         kept = cv2.resize(kept, size_wh(grey), interpolation=cv2.INTER_NEAREST)
         return replace(seen, small_crack=seen.small_crack * kept)

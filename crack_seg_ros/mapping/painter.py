@@ -163,7 +163,9 @@ class Painter:
         if not self.is_placed:
             self._brush.retract(first, Verdict.MISPLACED)
             self._first = None
-        elif len(first) >= (FIRST_VIEWS if is_heard else MAX_FIRST_VIEWS):
+        elif len(first) >= (
+            FIRST_VIEWS if is_heard and self._fixtures.are_known else MAX_FIRST_VIEWS
+        ):
             self._settle()
 
     def _settle(self) -> None:

@@ -69,6 +69,7 @@ def view_patch(
     map_from_ground: Planar,
     seen: Segmentation,
     verdicts: Pixels,
+    handicap: Pixels | None,
 ) -> tuple[Box, Layers]:
     """Return where a view lies and what it shows. Each layer is resampled only once."""
     view = footprint.view
@@ -83,7 +84,10 @@ def view_patch(
     shares = from_grid(view.grid_shares, cv2.INTER_LINEAR)
     verdict = sampled(verdicts, shares, cv2.INTER_NEAREST)
     kept = cv2.LUT(verdict, np.resize(KEPT_OF_255, 256))
-    quality = cv2.multiply(from_grid(footprint.quality, cv2.INTER_NEAREST), kept, scale=1 / 255)
+    quality = footprint.quality
+    if handicap is not None:
+        quality = cv2.subtract(quality, sampled(handicap, view.grid_shares))
+    quality = cv2.multiply(from_grid(quality, cv2.INTER_NEAREST), kept, scale=1 / 255)
     patch = {
         layers.QUALITY: quality,
         layers.VERDICT: verdict,
