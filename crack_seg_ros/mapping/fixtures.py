@@ -24,6 +24,7 @@ HALO_PX = 7
 SHADOW_PX = 25
 MIN_SHADOW, MIN_SHADE = 0.25, 0.4
 SHADE_HANDICAP = 16
+MIN_SHADED_CRACK_PIXELS = 200
 STEADY_SHARE = 1.7
 """A shadow changes as the ground does. A crack along the route wanders, and so changes more."""
 CERTAIN_SHARE = 0.6
@@ -130,7 +131,15 @@ class Fixtures:
             return seen
         darkness = cv2.blur(self._means[0] - levels, (3, 3))
         darker = darkness - _typical(darkness) > 0.55 * self._shadows
-        kept = cv2.dilate(darker.view(np.uint8), _square(3)) | (self._shadows == 0)
+        is_lit = self._shadows == 0
+        # A dark stone is darker too, but ends within the shadow.
+        mask = cv2.resize(seen.small_mask, size_wh(levels), interpolation=cv2.INTER_NEAREST)
+        candidates = (cv2.dilate(darker.view(np.uint8), _square(3)) | is_lit) & (mask > 0)
+        _, labels, stats, _ = cv2.connectedComponentsWithStats(candidates)
+        parts = np.asarray(labels, int)
+        is_crack = stats[:, cv2.CC_STAT_AREA] >= MIN_SHADED_CRACK_PIXELS
+        is_crack[parts[is_lit]], is_crack[0] = True, False
+        kept = cv2.dilate(is_crack[parts].view(np.uint8), _square(3)) | is_lit
         kept = cv2.resize(kept, size_wh(grey), interpolation=cv2.INTER_NEAREST)
         return replace(seen, small_crack=seen.small_crack * kept)
 
