@@ -67,7 +67,7 @@ class Road:
     def turn(self, along_m):
         return [self.pose(along_m, 0, turn_rad) for turn_rad in np.linspace(0, np.pi, 24)[1:-1]]
 
-    def _seen_from(self, pose, mount_m):
+    def seen_from(self, pose, mount_m):
         x_m, y_m = cv2.split(cv2.transform(self._ground_m, (pose @ on_plane(*mount_m[:2]))[:2]))
         if radius_m := self._radius_m:
             angles = np.arctan2(x_m, radius_m - y_m)
@@ -76,7 +76,7 @@ class Road:
         left = int(1000 * x_m.min()) - 2
         near = self._picture.take(range(left, int(1000 * x_m.max()) + 2), axis=1, mode="wrap")
         places = np.float32(1000 * x_m - left), np.float32(1000 * (y_m + HALF_WIDTH_M))
-        return cv2.remap(near, *places, cv2.INTER_LINEAR)
+        return cv2.remap(near, *places, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
 
     def drive(
         self,
@@ -126,7 +126,7 @@ class Road:
                     info = make("sensor_msgs/CameraInfo", head, 480, 640, "plumb_bob", *lens, whole)
                     put(f"{name}/camera_info", info)
                     gain = light * (not black_m[0] < pose[0, 2] < black_m[1])
-                    frame = cv2.convertScaleAbs(self._seen_from(pose, mount_m), alpha=gain)
+                    frame = cv2.convertScaleAbs(self.seen_from(pose, mount_m), alpha=gain)
                     jpeg = cv2.imencode(".jpg", frame)[1].ravel()
                     image = make("sensor_msgs/CompressedImage", head, "jpeg", jpeg)
                     put(f"{name}/image_raw/compressed", image)

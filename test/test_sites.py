@@ -15,7 +15,7 @@ from crack_seg_ros.support.geometry import total_length
 from crack_seg_ros.survey.review import Review, store_reviews
 from crack_seg_ros.survey.store import Store
 from crack_seg_ros.survey.survey import Survey
-from helpers import REPOSITORY, crack_seg
+from helpers import REPOSITORY, crack_seg, write_video
 from roads import cracks_along
 
 ELSEWHERE = {"origin": (40, -7, 2.1), "light": 0.7, "drift": 0.02}
@@ -105,6 +105,27 @@ def test_another_road_at_the_same_place_stays_apart(pave, street, first, tmp_pat
         for name, error in (("length_m", 0.02), ("longitude", 1e-6), ("latitude", 1e-6)):
             found, wanted = ([getattr(c, name) for c in each] for each in (both.cracks, expected))
             assert found == pytest.approx(wanted, abs=error)
+
+
+def test_a_video_with_a_track_joins_a_bag_that_keeps_its_own_calibration(street, bags, tmp_path):
+    mount_m = street.tools.MOUNT
+    frames = (street.seen_from(pose, mount_m) for pose in street.lane(2, 5.6, step_m=0.06))
+    write_video(tmp_path / "phone.avi", frames)
+    points = (
+        f'<trkpt lat="47.00002" lon="{8 + (2.25 + 1.2 * s) / 76_056}">'
+        f"<time>2027-03-01T10:00:0{s}Z</time></trkpt>"
+        for s in range(4)
+    )
+    (gpx := tmp_path / "phone.gpx").write_text(
+        f"<gpx><trk><trkseg>{''.join(points)}</trkseg></trk></gpx>"
+    )
+    camera = "--camera-height-m", 0.6, "--camera-pitch-deg", 70, "--camera-fov-deg", 55
+    track = "--gpx", gpx, "--start-time", "2027-03-01T10:00:00"
+    sources = tmp_path / "phone.avi", bags[0]
+    crack_seg("survey", *sources, *camera, *track, "--threads", 1, "--output", tmp_path / "site")
+    with Survey.open(tmp_path / "site") as survey:
+        assert_each_once(survey, street.cracks)
+        assert survey.cracks[0].x_m == pytest.approx(1.2, abs=0.005)
 
 
 def test_a_shared_map_frame_places_drives_without_gnss(street, tmp_path):

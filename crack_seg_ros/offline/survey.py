@@ -5,8 +5,6 @@ Most drives give one sheet, which is their survey. `sites` merges the others.
 
 import itertools
 import time
-from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -81,17 +79,19 @@ class _Sheets:
         self, recording: Recording, folder: Path, settings: SurveySettings, job: str
     ) -> None:
         self._recording, self._folder, self._settings, self._job = recording, folder, settings, job
-        self._indices: Iterator[int] = itertools.count(max(0, len(sheets_in(folder)) - 1))
         self._save_at_s = 0.0
-        self._begin()
+        self._begin(max(0, len(sheets_in(folder)) - 1))
+        if self._index and "frames" not in self.pipeline.facts.progress:  # Killed at the joint.
+            self.close()
+            self._begin(self._index - 1)
 
-    def _begin(self) -> None:
-        folder = _sheet_folder(self._folder, next(self._indices))
+    def _begin(self, index: int) -> None:
+        self._index, folder = index, _sheet_folder(self._folder, index)
         self.pipeline = Pipeline(self._settings)
         self._store = Store.create(folder) or Store.open(folder)
         self.pipeline.store_in(self._store)
         self.pipeline.facts.progress["job"] = self._job
-        self._watches: dict[str, LoopWatch] = defaultdict(LoopWatch)
+        self._watch = LoopWatch()
 
     def take(self, step: Step) -> None:
         pipeline, camera = self.pipeline, step.shot.camera
@@ -104,9 +104,8 @@ class _Sheets:
             return
         pipeline.take(step.shot, step.seen, wanted=step.wanted)
         pipeline.facts.progress["frames"] = step.number
-        painter = pipeline.eyes[camera].painter
-        kept = painter and painter.placer.kept
-        if kept and self._watches[camera].is_closing(kept):
+        route = pipeline.ground.route if pipeline.ground else []
+        if not isinstance(view, Problem) and self._watch.is_closing(route, view):
             self._turn_over(step)
         elif time.monotonic() >= self._save_at_s:
             pipeline.save()
@@ -116,7 +115,7 @@ class _Sheets:
         full = self._finished()
         full.save()
         self.close()
-        self._begin()
+        self._begin(self._index + 1)
         self.pipeline.follow(full)
         self.pipeline.take(step.shot, step.seen)
         self.pipeline.facts.progress["frames"] = step.number

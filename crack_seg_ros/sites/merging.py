@@ -46,9 +46,9 @@ class Merger:
                 for folder in run:
                     self._add(folder, number)
                 routed = [n for n in range(first, len(self._sheets)) if len(self._sheets[n].route)]
-                if len(routed) == len(run) > 1:
-                    self._joints += routed[1:]
-                    hint_by_travel(sheet_name(run[0], site), self._sheets[first:])
+                if joints := [n for n in routed if n - 1 in routed]:
+                    self._joints += joints
+                    hint_by_travel(sheet_name(run[0], site), [self._sheets[n] for n in routed])
 
     def _start(self, drive: Drive) -> str:
         with Survey.open(drive.runs(self._site)[0][0]) as survey:

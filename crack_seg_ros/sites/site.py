@@ -9,9 +9,10 @@ from pathlib import Path
 from crack_seg_ros.offline.survey import SurveySettings, sheets_in
 from crack_seg_ros.sites.drives import Drive, clear_partial, scratch_in
 from crack_seg_ros.sites.earlier import drives_of, take_over
+from crack_seg_ros.sites.legs import Leg
 from crack_seg_ros.sites.lineage import Origin, Reviewed
 from crack_seg_ros.sites.merging import Merger
-from crack_seg_ros.sites.sources import Leg, is_survey
+from crack_seg_ros.sites.sources import is_survey
 from crack_seg_ros.sites.workers import Workers
 from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.survey.schema import Facts

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from crack_seg_ros.offline.survey import SurveySettings, sheets_in, survey_recording
-from crack_seg_ros.sites.sources import Leg, Planner, Source, expanded, is_survey
+from crack_seg_ros.sites.legs import Leg, plan
+from crack_seg_ros.sites.sources import Outline, Source, expanded, is_survey
 from crack_seg_ros.sources.recording import Recording
 from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.support.settings import Settings, setting
@@ -33,19 +34,20 @@ def survey_sources(
 ) -> list[str]:
     """Store the survey, or go on with it, and return what could not be read. It draws nothing."""
     folder = folder.absolute()
-    planner = Planner(folder, settings, jobs.job_frames)
     given = dict.fromkeys(
         replace(source, path=path, gpx=source.gpx and source.gpx.absolute())
         for source in sources
         for path in expanded(Path(os.path.abspath(source.path)))
     )
     earlier = [source.path for source in given if is_survey(source.path)]
-    legs, failures = [], []
+    outlines, failures = [], []
     for source in (source for source in given if source.path not in earlier):
         try:
-            legs += planner.legs(source, recording := source.open())
+            outlines.append(Outline.of(source, recording := source.open()))
         except (CrackSegError, OSError) as error:
-            failures.append(str(error))
+            is_named = len(given) == 1 or source.path.name in str(error)
+            failures.append(str(error) if is_named else f"{source.path}: {error}")
+    legs = plan(outlines, folder, settings, jobs.job_frames)
     if not (legs or earlier):
         raise CrackSegError("; ".join(failures))
     with _locked(folder):
