@@ -7,6 +7,8 @@ from dataclasses import replace
 import pytest
 
 from crack_seg_ros.offline.survey import SurveySettings, survey_recording
+from crack_seg_ros.reports.change_page import write_change_page
+from crack_seg_ros.reports.change_tables import ChangeTables
 from crack_seg_ros.sites.changes import Comparison
 from crack_seg_ros.sources import open_recording
 from crack_seg_ros.sources.simulation.drive import DriveSettings, SimulatedDrive
@@ -74,8 +76,21 @@ def test_each_kind_of_change_with_its_growth_and_its_section(old, new, tmp_path)
     totals_m = [float(section[f"{kind}_m"]) for kind in ("new", "grown", "gone", "not_seen")]
     expected_m = growths_m[1], growths_m[2], -growths_m[4], float(rows[5]["old_length_m"])
     assert totals_m == pytest.approx(expected_m, abs=0.002)
-    page = (tmp_path / "report.html").read_text()
-    assert page.count("data:image/jpeg") == 12 and "&lt;b&gt;=1+1" in page
+    assert (tmp_path / "report.html").read_text().count("data:image/jpeg") == 12
+
+
+def test_the_page_sets_before_beside_after_even_on_a_phone(old, new, open_page, tmp_path):
+    comparison = Comparison(Survey.open(old), Survey.open(new))
+    write_change_page(comparison, ChangeTables(comparison), tmp_path / "report.html")
+    page = open_page(tmp_path / "report.html", width=375)
+    before, after = (image.bounding_box() for image in page.locator("#new img").all())
+    assert before["y"] == after["y"] and before["x"] + 140 < after["x"]
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+    assert (
+        page.locator("dd", has_text="<b>=1+1").count()
+        == page.locator("#grown article").count()
+        == 2
+    )
 
 
 def test_a_crack_that_the_old_survey_could_not_see_is_not_new(old, new):

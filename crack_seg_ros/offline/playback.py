@@ -20,7 +20,7 @@ from crack_seg_ros.support.geometry import Matrix
 
 # Frames wait for the pose that follows them, and the first ones for a calibration that is late.
 POSE_WAIT_NS, START_WAIT_NS = 1_200_000_000, 10 * 10**9
-MAX_WAITING_FRAMES = 150
+MAX_WAITING_FRAMES, MAX_WAITING_BYTES = 150, 400 * 10**6
 FRAMES_AHEAD = 4
 """It does not depend on the cores, since what is wanted depends on how far ahead that is asked."""
 logger = logging.getLogger(__name__)
@@ -132,7 +132,11 @@ class Playback:
                 camera = item.topic or self._recording.image_topic
                 self._locators[camera].arrived(frame.frame_id, frame.stamp_ns, item.time_ns)
                 is_young = item.time_ns - start_ns < START_WAIT_NS
-                while waiting and not self._awaits_more(waiting, item.time_ns, is_young):
+                size = len(item.message.data) if item.message else 0
+                while waiting and (
+                    len(waiting) * size > MAX_WAITING_BYTES
+                    or not self._awaits_more(waiting, item.time_ns, is_young)
+                ):
                     yield *waiting.popleft()[:2], False
                 waiting.append((frame, camera, item.time_ns))
         except CrackSegError as error:

@@ -2,7 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -48,7 +48,7 @@ class Ground:
         self.mosaic = Mosaic(self.survey)
         self.index = {(column, row): n for n, (column, row) in enumerate(sheet.blocks.tolist())}
         self.texture = lru_cache(16)(self._texture)
-        self.landmarks = cache(lambda block, pixel_m: Landmarks.of(self.texture(block, pixel_m)))
+        self.landmarks = lru_cache(512)(lambda *which: Landmarks.of(self.texture(*which)))
 
     def _texture(self, block: int, pixel_m: float) -> Texture:
         left, top = (self.sheet.blocks[block] * BLOCK_CELLS - MARGIN_CELLS).tolist()
