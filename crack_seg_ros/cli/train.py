@@ -6,12 +6,15 @@ from pathlib import Path
 
 from crack_seg_ros.cli import options
 from crack_seg_ros.inference.runtime import DEVICES, default_threads, require_cuda
+from crack_seg_ros.inference.segmenter import Segmenter, SegmenterSettings
 from crack_seg_ros.inference.weights import load_weights
 from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.training.recipe import DataSource, Recipe, read_recipe
-from crack_seg_ros.training.splits import find_training_data
+from crack_seg_ros.training.splits import TrainingData, find_training_data
+from crack_seg_ros.training.validation import scores_by_source
 
-FINE_TUNING = {"learning_rate": 0.002, "steps": 2000}
+FINE_TUNING = {"learning_rate": 0.0005, "steps": 2000}
+COMPARED = ("f1", "f1_2px", "area_ratio", "false_alarm_share", "tile_alarm_share", "pavement_iou")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,7 +48,20 @@ def run(arguments: argparse.Namespace) -> int:
     workers = (arguments.threads or default_threads()) if on_gpu else 0
     path = train(recipe, data, arguments.output, torch.device("cuda" if on_gpu else "cpu"), workers)
     print(f"weights: {path}\ncurves: {path.with_name('curves.png')}")
+    if recipe.start_from:
+        _print_before_and_after(recipe, data, path)
     return 0
+
+
+def _print_before_and_after(recipe: Recipe, data: TrainingData, path: Path) -> None:
+    figures = []
+    for model in (recipe.start_from, str(path)):
+        segmenter = Segmenter(SegmenterSettings(model=model))
+        all_scores = scores_by_source(segmenter.runtime.infer, data, recipe)
+        figures.append([scores.at(segmenter.level) for scores in all_scores])
+    for source, before, after in zip(recipe.data, *figures, strict=True):
+        rows = [(name, before.get(name, ""), after[name]) for name in COMPARED if name in after]
+        options.print_table([(f"{source.name}, validation", "before", "after"), *rows])
 
 
 def _recipe(arguments: argparse.Namespace) -> Recipe:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import cv2
 import numpy as np
@@ -13,6 +14,7 @@ from torch.utils.data import Dataset
 from tqdm import tqdm
 
 from crack_seg_ros.dataset.layouts import Sample
+from crack_seg_ros.training import rehearsal
 from crack_seg_ros.training.augmentation import augmented
 from crack_seg_ros.training.crops import Crop, cut
 from crack_seg_ros.training.photographs import Infer, Photograph, prepared
@@ -59,12 +61,10 @@ class Batches(Dataset[Tensor]):
     def __getitem__(self, step: int) -> Tensor:
         recipe = self._recipe
         rng = np.random.default_rng([recipe.seed, step])
-        crops = [
-            augmented(
-                rng, self._plain_crop(rng, True), lambda: self._plain_crop(rng, False), recipe
-            )
-            for _ in range(max(1, recipe.batch_size // recipe.echoes))
-        ]
+        main, other = (partial(self._plain_crop, rng, by_share) for by_share in (True, False))
+        fresh = max(1, (recipe.batch_size - recipe.scenes_a_step) // recipe.echoes)
+        crops = [augmented(rng, main(), other, recipe) for _ in range(fresh)]
+        crops += [rehearsal.scene(rng, other, recipe) for _ in range(recipe.scenes_a_step)]
         channels = 3 + crops[0].planes.shape[2]
         batch = np.empty((len(crops), recipe.crop_px, recipe.crop_px, channels), np.uint8)
         for crop, row in zip(crops, batch, strict=True):

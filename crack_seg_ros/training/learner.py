@@ -7,10 +7,12 @@ from torch import Tensor
 from torch.optim import Optimizer
 
 from crack_seg_ros.networks import Network
+from crack_seg_ros.networks.base import Logits
 from crack_seg_ros.training.echo import Echo
 from crack_seg_ros.training.losses import loss_of
 from crack_seg_ros.training.muon import Muon
 from crack_seg_ros.training.recipe import Recipe
+from crack_seg_ros.training.rehearsal import Memory, freeze_statistics
 from crack_seg_ros.training.replay import Replayed
 
 WARM_UP_SHARE = 0.02
@@ -59,6 +61,10 @@ def _tiled(batch: Tensor) -> Tensor:
     return tiles.transpose(2, 3).flatten(0, 2)
 
 
+def _rows(output: Logits, rows: slice) -> Logits:
+    return {name: logits[rows] for name, logits in output.items()}
+
+
 class Learner:
     """Takes optimiser steps, in mixed precision where the device gains from it."""
 
@@ -72,7 +78,11 @@ class Learner:
         self._mixed_precision = torch.autocast(device.type, dtype, bfloat16 or float16, False)
         self._scaler = torch.amp.GradScaler(device.type, enabled=float16)
         self._optimisers = _optimisers(self._network, recipe, device)
-        self._echo = Echo(recipe.batch_size, device)
+        self._echo = Echo(recipe.batch_size - recipe.scenes_a_step, device)
+        self._memory = None
+        if recipe.scenes_a_step:
+            freeze_statistics(self._network)
+            self._memory = Memory(self._network)
         # Loss scaling decides on the host whether to step, which a graph cannot.
         self._step = (
             Replayed(self._descend) if device.type == "cuda" and bfloat16 else self._descend
@@ -85,7 +95,8 @@ class Learner:
         for optimiser in self._optimisers:
             for group in optimiser.param_groups:
                 group["lr"].fill_(rate * group.get("pace", 1))
-        batch = self._echo.batch(fresh)
+        own, scenes = fresh.tensor_split([len(fresh) - self._recipe.scenes_a_step])
+        batch = torch.cat([self._echo.batch(own), scenes.to(self._device, non_blocking=True)])
         loss = self._step(_tiled(batch) if step % TILED_EVERY_STEPS == 1 else batch)
         if (self._recipe.steps - 1 - step) % AVERAGE_EVERY_STEPS == 0:
             self._update_average(min(1, AVERAGE_EVERY_STEPS / (AVERAGED_SHARE * (step + 1))))
@@ -94,9 +105,16 @@ class Learner:
     def _descend(self, batch: Tensor) -> Tensor:
         channels = batch.permute(0, 3, 1, 2)
         rgb = (channels[:, :3].flip(1) / 255).contiguous(memory_format=torch.channels_last)
+        own = len(batch) - len(batch) * self._recipe.scenes_a_step // self._recipe.batch_size
         with self._mixed_precision:
             outputs = self._network.supervised_outputs(rgb)
-        loss = loss_of(outputs, channels[:, 3:].contiguous() / 255, self._recipe)
+            drift = (
+                self._memory.drift(rgb[own:], _rows(outputs[0], slice(own, None)))
+                if self._memory
+                else 0
+            )
+        outputs = [_rows(output, slice(own)) for output in outputs]
+        loss = drift + loss_of(outputs, channels[:own, 3:].contiguous() / 255, self._recipe)
         self._network.zero_grad()
         self._scaler.scale(loss).backward()  # type: ignore[no-untyped-call]
         for optimiser in self._optimisers:

@@ -81,7 +81,7 @@ def _batches(
 ) -> Iterable[Tensor]:
     if first_step == recipe.steps:
         return ()
-    mentor = recipe.teacher or recipe.start_from
+    mentor = recipe.teacher or (recipe.start_from if recipe.scenes_a_step else "")
     teacher = open_runtime(load_weights(mentor), device.type).infer if mentor else None
     batches = Batches(recipe, data.train, teacher)
     if not batches.read_all(max(1, workers)) and teacher:

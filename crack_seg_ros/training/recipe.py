@@ -56,6 +56,9 @@ class Recipe(Settings):
 
     network: str = setting("crack_swift", "Architecture to train; `start_from` overrides it.")
     start_from: str = setting("", "Model name or weights file to fine-tune; empty starts afresh.")
+    rehearsal: float = setting(
+        0.5, "With `start_from`: share of crops that keep it from forgetting.", (0, 0.9)
+    )
     pretrained: str = setting("", "For `teacher`: the model.safetensors of timm's convnext_tiny.")
     teacher: str = setting("", "Model name or weights file that fills in and softens the labels.")
     steps: int = setting(3000, "Optimiser steps.", (1, 100_000_000))
@@ -92,6 +95,11 @@ class Recipe(Settings):
         super().__post_init__()
         if self.crop_px % 32:
             raise CrackSegError(f"crop_px must be a multiple of 32, not {self.crop_px}")
+
+    @property
+    def scenes_a_step(self) -> int:
+        """How many of a batch's crops are rehearsed; they come last."""
+        return int(self.batch_size * self.rehearsal) if self.start_from else 0
 
 
 def read_recipe(path: Path) -> Recipe:

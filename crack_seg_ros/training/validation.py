@@ -6,6 +6,7 @@ import numpy as np
 
 from crack_seg_ros.dataset.layouts import Sample
 from crack_seg_ros.inference.segmentation import segmented
+from crack_seg_ros.inference.weights import load_weights
 from crack_seg_ros.training.metrics import Scores
 from crack_seg_ros.training.photographs import Infer
 from crack_seg_ros.training.recipe import Recipe
@@ -43,7 +44,12 @@ def best_level(recipe: Recipe, all_scores: Sequence[Scores]) -> tuple[int, float
     # Pooled, because in a set with few crack-free tiles, one speck would move the threshold.
     alarms = sum(scores.tile_alarms for scores in all_scores)
     merit -= FALSE_ALARM_COST * alarms / max(1, sum(s.clean_tiles for s in all_scores))
-    # Among equals, the level nearest to one half.
-    levels = sorted(range(LOWEST_LEVEL, HIGHEST_LEVEL + 1), key=lambda level: abs(level - 128))
-    level = max(levels, key=merit.__getitem__)
+    level = max(_levels(recipe), key=merit.__getitem__)
     return level, float(merit[level])
+
+
+def _levels(recipe: Recipe) -> list[int]:
+    if recipe.scenes_a_step:  # It was chosen on many roads, and the user's are only one kind.
+        return [round(255 * load_weights(recipe.start_from).card.threshold)]
+    # Among equals, the level nearest to one half.
+    return sorted(range(LOWEST_LEVEL, HIGHEST_LEVEL + 1), key=lambda level: abs(level - 128))
