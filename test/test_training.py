@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import time
 
@@ -18,8 +19,10 @@ from crack_seg_ros.sources.simulation.road import Road
 from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.training.metrics import Scores
 from crack_seg_ros.training.recipe import read_recipe
-from helpers import COMMAND, crack_seg, overlap, read_csv
+from helpers import COMMAND, REPOSITORY, crack_seg, overlap, read_csv
 
+NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+DEVICES = ["cpu", pytest.param("cuda", marks=NEEDS_GPU)]
 QUICK = ("--steps", 90, "--batch-size", 4, "--crop-px", 64, "--validations", 9, "--threads", 1)
 
 
@@ -59,15 +62,7 @@ def test_a_killed_run_resumes_to_the_same_weights(dataset, run, tmp_path):
     np.testing.assert_equal(load_weights(str(tmp_path)).tensors, load_weights(str(run)).tensors)
 
 
-@pytest.mark.parametrize(
-    "device",
-    [
-        "cpu",
-        pytest.param(
-            "cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-        ),
-    ],
-)
+@pytest.mark.parametrize("device", DEVICES)
 def test_a_recipe_fine_tunes_shipped_weights_and_inherits_their_terms(
     dataset, road, tmp_path, device
 ):
@@ -86,6 +81,33 @@ def test_a_recipe_fine_tunes_shipped_weights_and_inherits_their_terms(
     assert "Non-commercial" in tuned.card.provenance["recipe"]["terms"]
 
 
+@pytest.mark.parametrize("device", DEVICES)
+def test_fine_tuning_keeps_the_pavement_and_the_threshold_and_reports(
+    dataset, segmenter, road, tmp_path, device
+):
+    options = "--steps", 24, "--batch-size", 4, "--crop-px", 128, "--validations", 1
+    start = "--start-from", "crack_swift", "--device", device
+    printed = crack_seg("train", dataset, "--output", tmp_path, *start, *options)
+    before = json.loads(crack_seg("evaluate", dataset, "--split", "val", "--json"))["f1"]
+    tuned = Segmenter(SegmenterSettings(model=str(tmp_path)))
+    (row,) = (line.split() for line in printed.splitlines() if line.startswith("f1 "))
+    assert float(row[1]) == pytest.approx(before, abs=0.005) and float(row[2]) > before - 0.01
+    assert tuned.card.layers == ("crack", "pavement") and tuned.level == segmenter.level
+    assert overlap(tuned.segment(road).mask, segmenter.segment(road).mask) > 0.9
+
+
+def test_format_1_weights_export_and_learn_a_pavement_layer(dataset, road, tmp_path):
+    old = REPOSITORY / "test/format_1/crack_swift.safetensors"
+    crack_seg("export", "--model", old, "--output", tmp_path / "old.onnx")
+    root = shutil.copytree(dataset, tmp_path / "paved")
+    for mask in root.glob("*/masks/*"):
+        write_image(mask.parents[1] / "pavement" / mask.name, np.full((240, 240), 255, np.uint8))
+    crack_seg("train", root, "--output", tmp_path / "run", "--start-from", old, *QUICK[:6])
+    tuned, start = (Segmenter(SegmenterSettings(model=str(m))) for m in (tmp_path / "run", old))
+    assert tuned.card.layers == ("crack", "pavement")
+    assert overlap(tuned.segment(road).mask, start.segment(road).mask) > 0.85
+
+
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
@@ -93,6 +115,7 @@ def test_a_recipe_fine_tunes_shipped_weights_and_inherits_their_terms(
         ("{steps: 2.5, data: [path: x]}", "steps must be a whole number"),
         ("{crop_px: 50, data: [path: x]}", "multiple of 32"),
         ("{steps: 5}", "needs `data`"),
+        ("data: [{path: x, files: '('}]", "no regular expression"),
         ("[", "r.yaml"),
     ],
 )

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from torch.optim import Optimizer
 
+from crack_seg_ros.inference.weights import load_weights
 from crack_seg_ros.networks import Network
 from crack_seg_ros.networks.base import Logits
 from crack_seg_ros.training.echo import Echo
@@ -82,7 +83,7 @@ class Learner:
         self._memory = None
         if recipe.scenes_a_step:
             freeze_statistics(self._network)
-            self._memory = Memory(self._network)
+            self._memory = Memory(self._network, load_weights(recipe.start_from).card.layers)
         # Loss scaling decides on the host whether to step, which a graph cannot.
         self._step = (
             Replayed(self._descend) if device.type == "cuda" and bfloat16 else self._descend

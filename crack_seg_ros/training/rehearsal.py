@@ -4,7 +4,7 @@ Part of each batch is painted scenes of every kind, labelled by the starting wei
 """
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import cv2
@@ -73,14 +73,15 @@ def freeze_statistics(network: nn.Module) -> None:
 class Memory:
     """The starting weights, as the judge of the painted scenes."""
 
-    def __init__(self, network: Network) -> None:
-        self._network = copy.deepcopy(network).requires_grad_(False)
+    def __init__(self, network: Network, layers: Sequence[str]) -> None:
+        self._network, self._layers = copy.deepcopy(network).requires_grad_(False), layers
 
     def drift(self, rgb: Tensor, output: Logits) -> Tensor:
         """Return how far `output` for the scenes `rgb` has drifted."""
         losses = []
-        for name, logits in self._network(rgb).items():
-            then, now = logits.float().sigmoid(), output[name].float()
+        remembered = self._network(rgb)
+        for name in self._layers:
+            then, now = remembered[name].float().sigmoid(), output[name].float()
             entropy = functional.binary_cross_entropy_with_logits(now, then)
             moved = (now.sigmoid() - then).abs().sum((1, 2, 3))
             losses.append(entropy + (moved / (then.sum((1, 2, 3)) + 300)).mean() / 4)

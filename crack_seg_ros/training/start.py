@@ -27,6 +27,10 @@ def starting_network(recipe: Recipe, data: TrainingData) -> networks.Network:
     network = networks.build(name, **options)
     if start:
         network.load_state_dict(start.state_dict(), strict=False)  # New regions start afresh.
+        for region in {*options.get("regions", ())} - {*start.options.get("regions", ())}:
+            last = network.get_submodule(f"regions.{region}")[-1]  # type: ignore[index]
+            torch.nn.init.zeros_(last.weight)  # It begins by saying what its absence meant.
+            torch.nn.init.constant_(last.bias, -RARE_LOGIT if REGIONS[region] else RARE_LOGIT)
         return network
     assert network.head.bias is not None
     torch.nn.init.constant_(network.head.bias, RARE_LOGIT)
