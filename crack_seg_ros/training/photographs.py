@@ -17,6 +17,7 @@ LAYERS = (CRACK, *REGIONS)
 MIN_DECOY_PX = 50
 PAVED_AROUND_CRACKS_PX = 12
 TEACHER_NOISE_LEVEL = 8
+PLANTS_HSV = np.array([21, 42, 0]), np.array([75, 255, 255])
 
 Infer = Callable[[Pixels], Layers]
 
@@ -61,15 +62,28 @@ def _labels(
     labelled = sample.read_layer(LABELLED, image)
     labelled = everywhere if labelled is None else labelled
     labels = {CRACK: (mask, labelled)} | dict.fromkeys(REGIONS, (nowhere, nowhere))
-    labels[PAVEMENT] = {
-        "all": (everywhere, labelled),
-        "none": (nowhere, labelled),
-        "unknown": (everywhere, cv2.dilate(mask, _disc(PAVED_AROUND_CRACKS_PX))),
-    }[source.pavement]
+    if source.pavement == "all":
+        labels[PAVEMENT] = labelled, cv2.max(labelled, _verges(image, labelled))
+    elif source.pavement == "none":
+        labels[PAVEMENT] = nowhere, labelled
+    else:
+        labels[PAVEMENT] = everywhere, cv2.dilate(mask, _disc(PAVED_AROUND_CRACKS_PX))
     for name in REGIONS:
         if (drawn := sample.read_layer(name, image)) is not None:
             labels[name] = drawn, everywhere
     return labels
+
+
+def _verges(image: Pixels, labelled: Pixels) -> Pixels:
+    """Return the plants beyond a labelled lane. Without them, all beside a road passes for road."""
+    if labelled.all():
+        return np.zeros_like(labelled)
+    hsv = cv2.cvtColor(cv2.blur(image, (9, 9)), cv2.COLOR_BGR2HSV)
+    square = np.ones((21, 21), np.uint8)
+    plants = cv2.morphologyEx(cv2.inRange(hsv, *PLANTS_HSV), cv2.MORPH_CLOSE, square)
+    plants = cv2.subtract(plants, cv2.dilate(labelled, square, iterations=4))
+    plants[len(plants) // 2 :] = 0  # Near the camera, yellow lines are as wide as bushes.
+    return cv2.morphologyEx(plants, cv2.MORPH_OPEN, square)
 
 
 def _disc(radius_px: int) -> Pixels:
