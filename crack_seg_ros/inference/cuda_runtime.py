@@ -23,6 +23,8 @@ class _Replay:
 
     graph: torch.cuda.CUDAGraph
     pinned_rgb: torch.Tensor
+    rgb: torch.Tensor
+    layers: dict[str, torch.Tensor]
     pinned_layers: dict[str, torch.Tensor]
 
 
@@ -55,19 +57,26 @@ class CudaRuntime:
             return {k: v.cpu().numpy() for k, v in self._deployed(frame.cuda()).items()}
         replay = self._replay = self._replay or self._record(frame)
         np.copyto(replay.pinned_rgb.numpy(), rgb)
+        replay.rgb.copy_(replay.pinned_rgb, non_blocking=True)
         replay.graph.replay()
+        for name, layer in replay.layers.items():
+            replay.pinned_layers[name].copy_(layer, non_blocking=True)
         torch.cuda.current_stream().synchronize()
         return {name: layer.numpy().copy() for name, layer in replay.pinned_layers.items()}
 
     def _record(self, frame: torch.Tensor) -> _Replay:
-        pinned_rgb = frame.contiguous().pin_memory()
+        rgb = frame.cuda()
         stream = torch.cuda.Stream()  # type: ignore[no-untyped-call]
+        stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(stream):
             for _ in range(WARM_UP_RUNS):
-                layers = self._deployed(pinned_rgb.cuda())
-            pinned_layers = {name: layer.cpu().pin_memory() for name, layer in layers.items()}
+                self._deployed(rgb)
+        torch.cuda.current_stream().wait_stream(stream)
         graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
-            for name, layer in self._deployed(pinned_rgb.cuda(non_blocking=True)).items():
-                pinned_layers[name].copy_(layer, non_blocking=True)
-        return _Replay(graph, pinned_rgb, pinned_layers)
+            layers = self._deployed(rgb)
+        pinned = {
+            name: torch.empty(layer.shape, dtype=torch.uint8, pin_memory=True)
+            for name, layer in layers.items()
+        }
+        return _Replay(graph, frame.pin_memory(), rgb, layers, pinned)
