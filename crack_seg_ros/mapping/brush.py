@@ -45,6 +45,13 @@ class Brush:
         patch = view_patch(self._ground, footprint, pose, seen, verdict, handicap)
         self._apply(station, *patch)
 
+    def repaint(self, strokes: list[Stroke]) -> None:
+        """Paint views that were retracted, and the gaps that went with them."""
+        for before, stroke in pairwise([strokes[0], *strokes]):
+            if stroke is not before:
+                self.mark_gap(stroke.station, before.placement, stroke.placement)
+            self.paint(stroke)
+
     def retract(self, strokes: list[Stroke], verdict: Verdict) -> None:
         stations = [stroke.station for stroke in strokes]
         for _, placement, _, _ in strokes:

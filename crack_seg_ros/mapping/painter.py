@@ -172,8 +172,7 @@ class Painter:
         first, self._first = self._first, None
         if first and self._fixtures.are_any:
             self._brush.retract(first, Verdict.UNSEEN)
-            for stroke in first:
-                self._brush.paint(stroke)
+            self._brush.repaint(first)
 
     def _joined(self, placement: Placement, posed: Planar) -> Placement:
         """If the poses begin after the frames, move the first views into their frame."""
@@ -186,5 +185,5 @@ class Painter:
         self._first = [s._replace(placement=s.placement.shifted(shift)) for s in self._first]
         for stroke in self._first:
             self._ground.route[stroke.station] = self._trail.station(stroke.placement)
-            self._brush.paint(stroke)
+        self._brush.repaint(self._first)
         return placement.shifted(shift)
