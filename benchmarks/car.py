@@ -12,9 +12,9 @@ import cv2
 import numpy as np
 
 from crack_seg_ros.ground.camera import Camera, mounted
-from crack_seg_ros.offline.survey import SurveySettings, survey_recording
+from crack_seg_ros.offline.survey import SurveySettings, survey_feed
 from crack_seg_ros.sources.bag import frame_item
-from crack_seg_ros.sources.recording import CAMERA_FRAME, USUAL_TYPES, Item, Role
+from crack_seg_ros.sources.feed import CAMERA_FRAME, USUAL_TYPES, Item, Role
 from crack_seg_ros.sources.simulation import messages
 from crack_seg_ros.sources.simulation.drive import START_NS
 from crack_seg_ros.sources.simulation.road import TrueCrack
@@ -93,7 +93,7 @@ if __name__ == "__main__":
     car.items = lambda: iter(items)
     with tempfile.TemporaryDirectory() as folder:
         start_s = time.process_time()
-        survey_recording(car, Path(folder), SurveySettings())
+        survey_feed(car, Path(folder), SurveySettings())
         frame_ms = 1e3 * (time.process_time() - start_s) / car.frame_count
         survey = Survey.open(folder)
         megabytes = (Path(folder) / "survey.db").stat().st_size / 1e6

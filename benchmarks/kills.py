@@ -74,7 +74,7 @@ def small_photographs(folder, count):
     return folder
 
 
-def recording(work, rng):
+def feed(work, rng):
     """Every line that was in the manifest stays, and every sample is whole."""
     dataset = work / "set"
     command = "dataset", "record", dataset, small_photographs(work / "photos", 20), "--all"
@@ -154,7 +154,7 @@ def surveying(work, rng):
 
 
 def main():
-    jobs = {"record": (recording, 70), "import": (importing, 70), "survey": (surveying, 60)}
+    jobs = {"record": (feed, 70), "import": (importing, 70), "survey": (surveying, 60)}
     parser = argparse.ArgumentParser(description=__doc__)
     for name, (_, count) in jobs.items():
         parser.add_argument(f"--{name}", type=int, default=count, metavar="KILLS")

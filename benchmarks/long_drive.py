@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from crack_seg_ros.offline.survey import SurveySettings, survey_recording
+from crack_seg_ros.offline.survey import SurveySettings, survey_feed
 from crack_seg_ros.sources.simulation.drive import DriveSettings, SimulatedDrive
 from crack_seg_ros.sources.simulation.road import TrueCrack
 from crack_seg_ros.survey.survey import Survey
@@ -58,7 +58,7 @@ def measure(name, waypoints_m):
     drive.renderer.render, metres = timed_render, waypoints_m[-1]
     with tempfile.TemporaryDirectory() as folder:
         start_s = time.process_time()
-        survey_recording(drive, Path(folder), SurveySettings(threads=1))
+        survey_feed(drive, Path(folder), SurveySettings(threads=1))
         metre_ms = 1e3 * (time.process_time() - start_s - drawing_s) / metres
         peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
         survey, disk_mb = Survey.open(folder), (Path(folder) / "survey.db").stat().st_size / 1e6

@@ -14,7 +14,7 @@ import numpy as np
 from crack_seg_ros.dataset.layouts import find_splits
 from crack_seg_ros.ground.locator import Locator
 from crack_seg_ros.inference.segmenter import Segmenter
-from crack_seg_ros.offline.survey import SurveySettings, survey_recording
+from crack_seg_ros.offline.survey import SurveySettings, survey_feed
 from crack_seg_ros.pipeline import Pipeline
 from crack_seg_ros.sources.simulation.drive import DriveSettings, SimulatedDrive
 from crack_seg_ros.sources.simulation.road import PX_PER_M, STRIP_PX, WIDTH_PX
@@ -62,7 +62,7 @@ def driven(photos):
         drive = SimulatedDrive(settings, (), waypoints_m, jpeg=True)
         drive.road.strip = lambda n: ground[:, (n + 3) * STRIP_PX :][:, :STRIP_PX]
         with tempfile.TemporaryDirectory() as folder:
-            survey_recording(drive, Path(folder), SurveySettings())
+            survey_feed(drive, Path(folder), SurveySettings())
             with Survey.open(folder) as survey:
                 length_m = sum(crack.length_m or 0 for crack in survey.cracks)
                 yield name, length_m, survey.judged_share

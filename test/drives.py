@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 from crack_seg_ros.ground.locator import Locator
-from crack_seg_ros.offline.survey import SurveySettings, survey_recording
+from crack_seg_ros.offline.survey import SurveySettings, survey_feed
 from crack_seg_ros.pipeline import Pipeline
-from crack_seg_ros.sources.recording import CAMERA_FRAME, Item, Role
+from crack_seg_ros.sources.feed import CAMERA_FRAME, Item, Role
 from crack_seg_ros.sources.simulation import messages
 from crack_seg_ros.sources.simulation.drive import START_NS, DriveSettings, SimulatedDrive
 from crack_seg_ros.sources.simulation.road import TrueCrack
@@ -23,10 +23,10 @@ from crack_seg_ros.survey.survey import Survey
 from helpers import as_seen
 
 
-def surveyed(recording, **settings):
+def surveyed(feed, **settings):
     """Return the survey of a recording; its open store outlives its folder."""
     with tempfile.TemporaryDirectory() as folder:
-        survey_recording(recording, Path(folder), SurveySettings(**settings))
+        survey_feed(feed, Path(folder), SurveySettings(**settings))
         return Survey.open(folder)
 
 

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from mcap.writer import CompressionType, Writer
 from rosbags import rosbag1
 
-from crack_seg_ros.sources import open_recording, open_recordings
+from crack_seg_ros.sources import open_feed, open_feeds
 from crack_seg_ros.sources.bag import Bag, serialised, typestore
-from crack_seg_ros.sources.recording import Role
+from crack_seg_ros.sources.feed import Role
 from crack_seg_ros.sources.simulation import messages
 from crack_seg_ros.sources.simulation.drive import DriveSettings, SimulatedDrive
 from crack_seg_ros.support.errors import CrackSegError
@@ -73,7 +73,7 @@ def write_sqlite(path, rows):
 def until_it_breaks(path, reason="breaks off"):
     items = []
     with pytest.raises(CrackSegError, match=reason):
-        for item in open_recording(path).items():
+        for item in open_feed(path).items():
             items.append(item)
     return numbers_in(items)
 
@@ -122,7 +122,7 @@ def test_a_killed_recorders_log_is_read_and_left_as_it_was(tmp_path):
     (folder / "a_0.db3-shm").unlink()
     before = {path: path.read_bytes() for path in folder.iterdir()}
     for path in (folder, folder / "a_0.db3"):
-        assert numbers_in(open_recording(path).items()) == ALL
+        assert numbers_in(open_feed(path).items()) == ALL
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 
@@ -148,7 +148,7 @@ def test_parts_play_in_the_order_of_their_numbers(tmp_path, metadata):
         write_mcap(tmp_path / f"a_{number}.mcap", frames(numbers=[number]))
     if metadata is not None:
         (tmp_path / "metadata.yaml").write_text(metadata)
-    assert numbers_in(open_recording(tmp_path).items()) == ALL
+    assert numbers_in(open_feed(tmp_path).items()) == ALL
 
 
 def test_missing_and_empty_parts_are_named_after_the_rest(tmp_path):
@@ -164,7 +164,7 @@ def test_missing_and_empty_parts_are_named_after_the_rest(tmp_path):
 def test_unrelated_bags_in_one_folder_stay_apart(tmp_path):
     write_mcap(tmp_path / "monday_0.mcap", frames()[:3])
     write_sqlite(tmp_path / "tuesday_0.db3", frames()[:5])
-    assert [bag.frame_count for bag in open_recordings([tmp_path]).recordings] == [3, 5]
+    assert [bag.frame_count for bag in open_feeds([tmp_path]).feeds] == [3, 5]
 
 
 @pytest.mark.parametrize(("name", "write"), [("a_0.mcap", write_mcap), ("a_0.db3", write_sqlite)])
@@ -172,13 +172,13 @@ def test_compressed_files_and_messages_play_in_order_of_time(tmp_path, name, wri
     path = write(tmp_path / name, [(*r[:3], zstandard.compress(r[3])) for r in frames()[::-1]])
     (packed := tmp_path / f"{name}.zstd").write_bytes(zstandard.compress(path.read_bytes()))
     for source in (packed, tmp_path):
-        assert numbers_in(open_recording(source).items()) == ALL
+        assert numbers_in(open_feed(source).items()) == ALL
         path.unlink(missing_ok=True)
 
 
 def test_topics_that_are_not_used_do_not_matter(tmp_path):
     odd = [("/log", "sensor_msgs/msg/Image", 1, b"{}"), ("/ask", "x/srv/Y_Event", 2, b"\0\1")]
-    assert numbers_in(open_recording(write_mcap(tmp_path / "a", odd + frames())).items()) == ALL
+    assert numbers_in(open_feed(write_mcap(tmp_path / "a", odd + frames())).items()) == ALL
 
 
 @pytest.mark.parametrize("compression", [None, *rosbag1.Writer.CompressionFormat])
@@ -195,7 +195,7 @@ def test_a_ros_1_bag_whole_and_cut(tmp_path, compression):
         ends = {t: writer.add_connection(t, k, msgdef="-", md5sum="0") for t, k in kinds.items()}
         for topic, kind, time_ns, content in rows:
             writer.write(ends[topic], time_ns, typestore().cdr_to_ros1(content, kind))
-    items = list(open_recording(path).items())
+    items = list(open_feed(path).items())
     assert numbers_in(items) == ALL and serialised(items[-1].message) == tf
     path.write_bytes(path.read_bytes()[:-2000])
     numbers = until_it_breaks(path)
@@ -207,7 +207,7 @@ def test_depth_is_known_by_its_content_or_its_own_name(tmp_path, camera):
     depth = messages.image(0, numbered(0))
     depth.encoding = "16UC1"
     rows = [row("/stereo/range", 0, depth), *frames("/oak/depth/image/compressed", [0])]
-    assert open_recording(write_mcap(tmp_path / "a", rows + frames(camera))).image_topic == camera
+    assert open_feed(write_mcap(tmp_path / "a", rows + frames(camera))).image_topic == camera
 
 
 def test_an_h264_topic_plays_from_its_first_key_frame(tmp_path, caplog):
@@ -228,9 +228,9 @@ def test_several_cameras_and_all_odometry(tmp_path):
     rows += [row(f"/{side}/camera_info", 0, info) for side in ("left", "right")]
     rows += [row(topic, 3, messages.odometry(0, np.eye(4))) for topic in ("/ekf", "/odom")]
     path = write_mcap(tmp_path / "a.mcap", rows)
-    bag = open_recording(path, all_cameras=True)
+    bag = open_feed(path, all_cameras=True)
     assert bag.info_topics == {f"/{s}/image": f"/{s}/camera_info" for s in ("left", "right")}
     assert {item.topic for item in bag.items()} == {topic for topic, *_ in rows}
     assert [item.topic for item in bag.items(roles=[Role.ODOMETRY])] == ["/ekf", "/odom"]
-    bag = open_recording(path, "right/image")
+    bag = open_feed(path, "right/image")
     assert list(bag.roles) == ["/right/image", "/right/camera_info", "/odom", "/ekf"]

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import pytest
 
-from crack_seg_ros.offline.survey import SurveySettings, survey_recording
+from crack_seg_ros.offline.survey import SurveySettings, survey_feed
 from crack_seg_ros.reports.change_page import write_change_page
 from crack_seg_ros.reports.change_tables import ChangeTables
 from crack_seg_ros.sites.changes import Comparison
-from crack_seg_ros.sources import open_recording
+from crack_seg_ros.sources import open_feed
 from crack_seg_ros.sources.simulation.drive import DriveSettings, SimulatedDrive
 from crack_seg_ros.support.geometry import total_length
 from crack_seg_ros.survey.review import Review, store_reviews
@@ -31,7 +31,7 @@ def survey_of(pave, tmp_path_factory):
     def survey(cracks, lane=(0, 6.2), seed=5, **how):
         street, folder = pave(seed, 7.5, cracks), tmp_path_factory.mktemp("survey")
         bag = street.drive(folder / "bag", street.lane(*lane), **how)
-        survey_recording(open_recording(bag), folder, SurveySettings(threads=1), "<b>=1+1")
+        survey_feed(open_feed(bag), folder, SurveySettings(threads=1), "<b>=1+1")
         return folder
 
     return survey
@@ -107,7 +107,7 @@ def test_paving_that_repeats_is_laid_over_by_its_cracks(tmp_path):
     """The simulator's asphalt is the same every metre."""
     for name, ends_m in (("old", (0, 4.1)), ("new", (4.9, 1.1))):
         drive = SimulatedDrive(DriveSettings(frame_rate_hz=4), None, ends_m)
-        survey_recording(drive, tmp_path / name, SurveySettings(threads=1))
+        survey_feed(drive, tmp_path / name, SurveySettings(threads=1))
     found = kinds(tmp_path / "old", tmp_path / "new")
     assert found.count("unchanged") == 4 and set(found) == {"unchanged", "not_seen"}
 

@@ -8,8 +8,8 @@ import pytest
 
 from crack_seg_ros.ground.camera import BODY_FROM_OPTICAL, mounted
 from crack_seg_ros.ground.earth import metres_per_degree
-from crack_seg_ros.sources import open_recording
-from crack_seg_ros.sources.recording import Role
+from crack_seg_ros.sources import open_feed
+from crack_seg_ros.sources.feed import Role
 from crack_seg_ros.sources.simulation import messages
 from crack_seg_ros.sources.simulation.drive import START_LON_LAT
 from crack_seg_ros.support.geometry import planar
@@ -250,12 +250,12 @@ def test_the_antennas_place_is_used_and_frozen_fixes_are_not():
     "name", ["good", "rational_5", "rational_14", "equidistant_5", "binned_2x1", "binned_size"]
 )
 def test_camera_info_as_drivers_write_it(shared, name):
-    (crack,) = surveyed(open_recording(shared / "faults/bags" / name)).cracks
+    (crack,) = surveyed(open_feed(shared / "faults/bags" / name)).cracks
     assert crack.length_m == pytest.approx(0.11, abs=0.01)
     assert crack.mean_width_mm == pytest.approx(4.9, abs=0.5)
 
 
 def test_a_calibration_of_binned_frames_with_the_sensors_size_is_refused(shared):
-    survey = surveyed(open_recording(shared / "faults/bags/binned_calib"))
+    survey = surveyed(open_feed(shared / "faults/bags/binned_calib"))
     assert "K does not fit" in problems(survey)["calibration"]
     assert [crack.located for crack in survey.cracks] == [False]

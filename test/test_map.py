@@ -17,7 +17,7 @@ from crack_seg_ros.pictures.images import write_image
 from crack_seg_ros.pictures.layers import PAVEMENT
 from crack_seg_ros.pictures.painting import blended, stroke, wandering_line
 from crack_seg_ros.pipeline import Pipeline
-from crack_seg_ros.sources.recording import Role
+from crack_seg_ros.sources.feed import Role
 from crack_seg_ros.sources.simulation.drive import DriveSettings, SimulatedDrive
 from crack_seg_ros.sources.simulation.road import TrueCrack
 from crack_seg_ros.support.errors import CrackSegError

@@ -14,7 +14,7 @@ from PIL.ExifTags import GPS, IFD, Base
 
 from crack_seg_ros.pictures.exif import Capture, read_capture
 from crack_seg_ros.pictures.images import decode, encode, read_image, write_image
-from crack_seg_ros.sources import open_recordings
+from crack_seg_ros.sources import open_feeds
 from crack_seg_ros.support.errors import BadFrameError
 from footage import encoded, numbered, numbers_in
 
@@ -60,8 +60,8 @@ def test_a_folder_gives_all_that_can_be_read_and_names_the_rest(tmp_path, caplog
     encoded(tmp_path / "h.mp4", [0, 100])
     (tmp_path / "notes.txt").write_text("Drove north.\n" * 500)
     (tmp_path / "empty").touch()
-    inputs = open_recordings([tmp_path])
-    assert [numbers_in(each.items()) for each in inputs.recordings] == [list(range(7)), [0, 1]]
+    inputs = open_feeds([tmp_path])
+    assert [numbers_in(each.items()) for each in inputs.feeds] == [list(range(7)), [0, 1]]
     assert inputs.problems == [] and caplog.messages == [
         f"left out of {tmp_path}: empty, notes.txt"
     ]
@@ -116,5 +116,5 @@ print({"av", "mcap", "rosbags", "tifffile", "pi_heif", "pycocotools"} & set(sys.
 def test_each_folder_is_a_recording_and_so_are_single_files(tmp_path):
     for name in ("a/1.png", "a/2.png", "b/1.png", "x.png", "y.png", "z.png"):
         write_image(tmp_path / name, RGB)
-    inputs = open_recordings(sorted(tmp_path.iterdir()))
-    assert sorted(recording.frame_count for recording in inputs.recordings) == [1, 2, 3]
+    inputs = open_feeds(sorted(tmp_path.iterdir()))
+    assert sorted(feed.frame_count for feed in inputs.feeds) == [1, 2, 3]

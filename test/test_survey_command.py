@@ -9,7 +9,7 @@ from rosbags.rosbag2 import Writer
 
 from crack_seg_ros.ground.earth import metres_per_degree
 from crack_seg_ros.sources.bag import Bag, serialised, typestore, write_bag
-from crack_seg_ros.sources.recording import Role
+from crack_seg_ros.sources.feed import Role
 from crack_seg_ros.survey.survey import Survey
 from crack_seg_ros.survey.writer import OUTPUTS
 from helpers import COMMAND, crack_seg, read_csv
@@ -25,10 +25,10 @@ def survey(bag, tmp_path_factory):
 
 
 def without(bag, path, *roles):
-    recording = Bag(bag)
-    items = [item for item in recording.items() if item.role not in roles]
-    recording.items = lambda: iter(items)
-    write_bag(recording, path, mcap=False)
+    feed = Bag(bag)
+    items = [item for item in feed.items() if item.role not in roles]
+    feed.items = lambda: iter(items)
+    write_bag(feed, path, mcap=False)
     return path
 
 

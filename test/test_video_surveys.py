@@ -12,7 +12,7 @@ from PIL.ExifTags import GPS, IFD, Base
 
 from crack_seg_ros.api import make_survey
 from crack_seg_ros.ground.earth import metres_per_degree
-from crack_seg_ros.sources import open_recording
+from crack_seg_ros.sources import open_feed
 from crack_seg_ros.sources.tracks import with_track
 from crack_seg_ros.support.errors import CrackSegError
 from footage import encoded
@@ -103,7 +103,7 @@ def test_photographs_are_placed_by_exif_and_a_wrong_height_is_named(road, tmp_pa
 
 def test_it_says_how_far_apart_video_and_track_are(tmp_path):
     tags = {"creation_time": START.isoformat()}
-    video = open_recording(encoded(tmp_path / "a.mp4", range(0, 10_000, 500), tags=tags))
+    video = open_feed(encoded(tmp_path / "a.mp4", range(0, 10_000, 500), tags=tags))
     track = gpx(tmp_path / "t.gpx", range(7205, 7300))
     with pytest.raises(CrackSegError, match=r"end 719\d s \(1:59:5\d\) before the track"):
         with_track(video, track)
@@ -112,6 +112,6 @@ def test_it_says_how_far_apart_video_and_track_are(tmp_path):
     (problem,) = with_track(video, track, "2027-05-03T16:00:00+02:00").problems
     assert "does not cover 5 s" in problem.text
     with pytest.raises(CrackSegError, match="does not say when"):
-        with_track(open_recording(encoded(tmp_path / "b.mp4", (0, 100, 200))), track)
+        with_track(open_feed(encoded(tmp_path / "b.mp4", (0, 100, 200))), track)
     with pytest.raises(CrackSegError, match="no track points"):
         with_track(video, gpx(track, []))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from crack_seg_ros.dataset.manifest import read_manifest
-from crack_seg_ros.sources import open_recording
+from crack_seg_ros.sources import open_feed
 from crack_seg_ros.support.errors import CrackSegError
 from footage import encoded, numbers_in
 from helpers import crack_seg
@@ -16,7 +16,7 @@ UNEVEN_MS = [*range(0, 800, 40), *range(800, 4800, 200)]
 
 
 def assert_plays(path, times_ms, first=0):
-    items = list(open_recording(path).items(10**9))
+    items = list(open_feed(path).items(10**9))
     assert numbers_in(items) == list(range(first, first + len(times_ms)))
     assert [(item.frame.stamp_ns - 10**9) / 1e6 for item in items] == pytest.approx(times_ms)
 
@@ -39,9 +39,7 @@ def test_frames_that_an_edit_list_hides_are_not_missed(tmp_path):
 def test_time_goes_on_where_two_clips_are_joined(tmp_path):
     path = encoded(tmp_path / "a.ts", EVEN_MS)
     path.write_bytes(path.read_bytes() * 2)
-    assert [item.time_ns // 10**6 for item in open_recording(path).items()] == list(
-        range(0, 8000, 100)
-    )
+    assert [item.time_ns // 10**6 for item in open_feed(path).items()] == list(range(0, 8000, 100))
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".avi"])
@@ -50,7 +48,7 @@ def test_a_cut_video_gives_its_frames_and_then_says_so(tmp_path, suffix):
     path, items = encoded(tmp_path / f"a{suffix}", EVEN_MS, **options), []
     path.write_bytes(path.read_bytes()[: -1100 if suffix == ".avi" else -500])
     with pytest.raises(CrackSegError, match="breaks off"):
-        for item in open_recording(path).items():
+        for item in open_feed(path).items():
             items.append(item)
     assert 10 <= len(items) < 40 and numbers_in(items)[:10] == list(range(10))
 
@@ -58,7 +56,7 @@ def test_a_cut_video_gives_its_frames_and_then_says_so(tmp_path, suffix):
 @pytest.mark.parametrize("rotation", [90, 180, -90])
 def test_a_phone_held_any_way_gives_upright_frames(tmp_path, rotation):
     paths = [encoded(tmp_path / f"{r}.mp4", EVEN_MS[:3], rotation=r) for r in (0, rotation)]
-    plain, turned = (next(open_recording(path).items()).frame.read() for path in paths)
+    plain, turned = (next(open_feed(path).items()).frame.read() for path in paths)
     np.testing.assert_array_equal(turned, np.rot90(plain, rotation // 90))
 
 
@@ -68,14 +66,14 @@ def test_a_phone_held_any_way_gives_upright_frames(tmp_path, rotation):
 )
 def test_the_start_time_if_the_clock_was_set(tmp_path, written, start_ns):
     path = encoded(tmp_path / "a.mp4", EVEN_MS[:3], tags={"creation_time": written})
-    assert open_recording(path).start_ns == start_ns
+    assert open_feed(path).start_ns == start_ns
 
 
 def test_a_playlist_is_not_followed(tmp_path):
     encoded(tmp_path / "a.mp4", EVEN_MS[:3])
     (tmp_path / "list.txt").write_text("ffconcat version 1.0\nfile a.mp4\n")
     with pytest.raises(CrackSegError, match="no image, video or bag"):
-        open_recording(tmp_path / "list.txt")
+        open_feed(tmp_path / "list.txt")
 
 
 def test_an_unfinished_clip_is_named_and_the_rest_are_recorded(tmp_path):

@@ -16,7 +16,7 @@ from crack_seg_ros.inference.scaling import network_input
 from crack_seg_ros.inference.segmenter import Segmenter, SegmenterSettings
 from crack_seg_ros.inference.weights import shipped_models
 from crack_seg_ros.pictures.images import Pixels, check_frame_size
-from crack_seg_ros.sources import open_recording
+from crack_seg_ros.sources import open_feed
 from crack_seg_ros.sources.simulation.drive import DriveSettings, SimulatedDrive
 from crack_seg_ros.support.files import write_json
 
@@ -86,10 +86,10 @@ def run(arguments: argparse.Namespace) -> int:
 def _frames(arguments: argparse.Namespace) -> list[Pixels]:
     check_frame_size(*arguments.size)
     if arguments.source:
-        recording = open_recording(arguments.source, arguments.image_topic)
+        feed = open_feed(arguments.source, arguments.image_topic)
     else:
-        recording = SimulatedDrive(DriveSettings(frame_rate_hz=5))
-    frames = (item.frame for item in recording.items() if item.frame)
+        feed = SimulatedDrive(DriveSettings(frame_rate_hz=5))
+    frames = (item.frame for item in feed.items() if item.frame)
     return [cv2.resize(frame.read(), arguments.size) for frame in itertools.islice(frames, FRAMES)]
 
 

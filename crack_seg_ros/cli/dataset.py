@@ -16,7 +16,7 @@ from crack_seg_ros.dataset.store import open_dataset
 from crack_seg_ros.offline.playback import Engine
 from crack_seg_ros.offline.record import RecordSettings, record
 from crack_seg_ros.pictures.images import write_image
-from crack_seg_ros.sources import open_recordings
+from crack_seg_ros.sources import open_feeds
 
 logger = logging.getLogger(__name__)
 
@@ -71,7 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _record(arguments: argparse.Namespace) -> int:
     """Add chosen frames of bags, videos or photographs, as the recorder node would."""
     settings = options.settings_from(arguments, RecordSettings)
-    inputs, engine = open_recordings(arguments.inputs, arguments.image_topic), Engine(settings)
+    inputs, engine = open_feeds(arguments.inputs, arguments.image_topic), Engine(settings)
     with open_dataset(arguments.dataset, settings.quota_mb, settings.min_free_mb) as writer:
         before = writer.count
         options.play_all(

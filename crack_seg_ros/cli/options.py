@@ -11,7 +11,7 @@ from crack_seg_ros.support.settings import AnySettings, Settings
 if TYPE_CHECKING:
     from crack_seg_ros.offline.playback import Playback
     from crack_seg_ros.sources import Inputs
-    from crack_seg_ros.sources.recording import Recording
+    from crack_seg_ros.sources.feed import Feed
 
 logger = logging.getLogger(__name__)
 
@@ -44,12 +44,12 @@ def add_image_topic(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--image-topic", default="", help="The camera, if a bag has several.")
 
 
-def play_all(inputs: "Inputs", play: Callable[["Recording"], "Playback"]) -> list["Playback"]:
+def play_all(inputs: "Inputs", play: Callable[["Feed"], "Playback"]) -> list["Playback"]:
     """Play each recording, whatever befalls the others; add what fails to `inputs.problems`."""
     played = []
-    for recording in inputs.recordings:
+    for feed in inputs.feeds:
         try:
-            played.append(playback := play(recording))
+            played.append(playback := play(feed))
             inputs.problems.extend(filter(None, [playback.broke_off]))
         except CrackSegError as error:
             inputs.problems.append(str(error))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from crack_seg_ros.cli import options
 from crack_seg_ros.offline.segment import SegmentJob, SegmentSettings
-from crack_seg_ros.sources import open_recordings
+from crack_seg_ros.sources import open_feeds
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     settings = options.settings_from(arguments, SegmentSettings)
-    inputs = open_recordings(arguments.inputs, arguments.image_topic)
+    inputs = open_feeds(arguments.inputs, arguments.image_topic)
     job = SegmentJob(settings, arguments.output, masks_only=arguments.masks_only)
     frames = sum(playback.frames for playback in options.play_all(inputs, job.run))
     device = job.engine.segmenter.runtime.description

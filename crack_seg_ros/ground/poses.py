@@ -21,7 +21,7 @@ def is_named(name: str, wanted: str) -> bool:
 
 
 @dataclass(eq=False)
-class Source:
+class PoseSource:
     """Poses of `child` in `world`."""
 
     name: str
@@ -55,8 +55,8 @@ class Poses:
     def __init__(self, settings: PoseSettings) -> None:
         self._settings = settings
         self.tf = TransformTree()
-        self._sources = {TF: Source(TF, self.tf)}
-        self.source: Source | None = None
+        self._sources = {TF: PoseSource(TF, self.tf)}
+        self.source: PoseSource | None = None
         self.base_frame = settings.base_frame.lstrip("/")
         """As TF spells it, which may be with a robot's prefix."""
 
@@ -64,7 +64,7 @@ class Poses:
         place = message.pose.pose.position
         if message.pose.covariance[0] >= UNKNOWN_VARIANCE_M2 and not (place.x or place.y):
             return  # How visual odometry says that it is lost.
-        source = self._sources.get(topic) or self._sources.setdefault(topic, Source(topic))
+        source = self._sources.get(topic) or self._sources.setdefault(topic, PoseSource(topic))
         source.world = message.header.frame_id.lstrip("/")
         source.child = message.child_frame_id.lstrip("/") or self.base_frame
         source.tree.add_odometry(message, source.child)
@@ -77,7 +77,7 @@ class Poses:
         for source in sources:
             source.refresh(arrival_ns)
 
-        def rank(source: Source) -> tuple[bool | int, ...]:
+        def rank(source: PoseSource) -> tuple[bool | int, ...]:
             return (
                 arrival_ns - source.changed_at_ns < SILENT_NS,
                 self._child_from_base(source, source.newest_ns or 0) is not None,
@@ -92,7 +92,7 @@ class Poses:
         self.source = max(heard, key=rank) if len(heard) > 1 else next(iter(heard), None)
 
     @staticmethod
-    def _is_outrun(source: Source, sources: list[Source]) -> bool:
+    def _is_outrun(source: PoseSource, sources: list[PoseSource]) -> bool:
         """Whether it stands at its start while another has moved."""
         pose = source.at(source.newest_ns or 0)
         stands = pose is None or bool(norms(pose[:2, 3] - source.start_m) < MOVED_M / 10)
@@ -109,7 +109,7 @@ class Poses:
         named = (f for f in self.tf.lineage(tf.child) if is_named(f, settings.world_frame))
         tf.world = next(named, settings.world_frame.lstrip("/"))
 
-    def _child_from_base(self, source: Source, at_ns: int) -> Matrix | None:
+    def _child_from_base(self, source: PoseSource, at_ns: int) -> Matrix | None:
         if is_named(source.child, self.base_frame):
             return np.eye(4)
         return self.tf.lookup(source.child, self.base_frame, at_ns)

@@ -14,7 +14,7 @@ from crack_seg_ros.ground.settings import GroundSettings
 from crack_seg_ros.inference.runtime import default_threads
 from crack_seg_ros.inference.segmenter import Segmentation, Segmenter, SegmenterSettings
 from crack_seg_ros.mapping.horizon import segment_ground
-from crack_seg_ros.sources.recording import Frame, Recording, Role
+from crack_seg_ros.sources.feed import Feed, Frame, Role
 from crack_seg_ros.support.errors import BadFrameError, CrackSegError
 from crack_seg_ros.support.geometry import Matrix
 
@@ -53,10 +53,10 @@ class Engine:
 class Playback:
     """One pass over a recording. Bad frames are logged, counted and passed over."""
 
-    def __init__(self, recording: Recording, engine: Engine, ground: GroundSettings) -> None:
-        self._recording, self._engine = recording, engine
-        info_topics = getattr(recording, "info_topics", {})
-        self._locators = Locators(ground, recording.image_topic, info_topics)
+    def __init__(self, feed: Feed, engine: Engine, ground: GroundSettings) -> None:
+        self._feed, self._engine = feed, engine
+        info_topics = getattr(feed, "info_topics", {})
+        self._locators = Locators(ground, feed.image_topic, info_topics)
         self.frames = self.bad_frames = 0
         """Of those that were decoded."""
         self.broke_off = ""
@@ -87,7 +87,7 @@ class Playback:
 
         ahead: deque[tuple[Frame, Shot, Future[Segmentation], bool, int]] = deque()
         depth = FRAMES_AHEAD if wants else max(FRAMES_AHEAD, 2 * self._engine.workers)
-        total, is_quiet = self._recording.frame_count, self._engine.is_quiet
+        total, is_quiet = self._feed.frame_count, self._engine.is_quiet
         frames = tqdm(self._frames(), total=total, unit="frame", disable=is_quiet)
         with ThreadPoolExecutor(self._engine.workers) as pool, frames:
             for number, (frame, camera, is_last) in enumerate(frames, 1):
@@ -123,13 +123,13 @@ class Playback:
         waiting: Waiting = deque()
         start_ns = None
         try:
-            for item in self._recording.items():
+            for item in self._feed.items():
                 if not (frame := item.frame):
                     topic = item.topic or item.role.value
                     self._locators.receive(item.role.name, item.message, topic, item.time_ns)
                     continue
                 start_ns = item.time_ns if start_ns is None else start_ns
-                camera = item.topic or self._recording.image_topic
+                camera = item.topic or self._feed.image_topic
                 self._locators[camera].arrived(frame.frame_id, frame.stamp_ns, item.time_ns)
                 is_young = item.time_ns - start_ns < START_WAIT_NS
                 size = len(item.message.data) if item.message else 0
@@ -146,7 +146,7 @@ class Playback:
 
     def _awaits_more(self, waiting: Waiting, now_ns: int, is_young: bool) -> bool:
         frame, camera, arrival_ns = waiting[0]
-        locator, promised = self._locators[camera], self._recording.message_types.keys()
+        locator, promised = self._locators[camera], self._feed.message_types.keys()
         has_poses = bool(promised & {Role.TF, Role.ODOMETRY})
         if len(waiting) >= MAX_WAITING_FRAMES:
             return False

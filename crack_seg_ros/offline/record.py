@@ -7,7 +7,7 @@ from crack_seg_ros.dataset.selection import Candidate, Selector
 from crack_seg_ros.dataset.store import DatasetWriter
 from crack_seg_ros.inference.segmenter import SegmenterSettings
 from crack_seg_ros.offline.playback import Engine, Playback
-from crack_seg_ros.sources.recording import Recording
+from crack_seg_ros.sources.feed import Feed
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class RecordSettings(RecorderSettings, SegmenterSettings):
 
 
 def record(
-    recording: Recording,
+    feed: Feed,
     writer: DatasetWriter,
     engine: Engine,
     settings: RecordSettings,
@@ -24,13 +24,13 @@ def record(
     keep_all: bool = False,
 ) -> Playback:
     """Add one run to a dataset."""
-    playback = Playback(recording, engine, settings.ground())
+    playback = Playback(feed, engine, settings.ground())
     selector, run = Selector(settings), new_run()
     for step in playback.steps():
         frame, seen = step.frame, step.seen
         candidate = Candidate(
             *(seen.image, seen.mask, seen.probability, frame.stamp_ns),
-            *(recording.image_topic, frame.frame_id, engine.segmenter.credit, frame.origin),
+            *(feed.image_topic, frame.frame_id, engine.segmenter.credit, frame.origin),
             **place_fields(settings.world_frame, step.shot.world_from_base, step.shot.lon_lat),
         )
         for chosen in [(candidate, "requested")] if keep_all else selector.offer(candidate):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from crack_seg_ros.pictures.layers import REGIONS
-from crack_seg_ros.sources.recording import Frame
+from crack_seg_ros.sources.feed import Frame
 
 INDEX = "sources.jsonl"
 

@@ -13,7 +13,7 @@ from crack_seg_ros.offline.result_names import ResultNames
 from crack_seg_ros.pictures.images import write_image
 from crack_seg_ros.pictures.layers import REGIONS
 from crack_seg_ros.pipeline import Pipeline, PipelineSettings
-from crack_seg_ros.sources.recording import Frame, Recording
+from crack_seg_ros.sources.feed import Feed, Frame
 from crack_seg_ros.support.files import write_atomically
 from crack_seg_ros.survey.events import Event
 
@@ -33,13 +33,13 @@ class SegmentJob:
         self.engine = Engine(settings)
         self._names = ResultNames(folder)
 
-    def run(self, recording: Recording) -> Playback:
+    def run(self, feed: Feed) -> Playback:
         """Segment one recording, and return its counts."""
-        playback = Playback(recording, self.engine, self._settings)
+        playback = Playback(feed, self.engine, self._settings)
         if self._masks_only:
             for _ in playback.steps(self._mask_writer):
                 pass
-        elif recording.is_footage:
+        elif feed.is_footage:
             pipeline = Pipeline(self._settings)
             self._inspect(pipeline, playback.steps(self._mask_writer, pipeline.wants))
         else:

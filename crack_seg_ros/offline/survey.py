@@ -16,7 +16,7 @@ from crack_seg_ros.mapping.loops import LoopWatch
 from crack_seg_ros.offline.playback import Engine, Playback, Step
 from crack_seg_ros.pictures.images import size_wh
 from crack_seg_ros.pipeline import Pipeline, PipelineSettings
-from crack_seg_ros.sources.recording import Recording
+from crack_seg_ros.sources.feed import Feed
 from crack_seg_ros.sources.tracks import Tracked
 from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.survey.store import FILE_NAME, Store
@@ -38,8 +38,8 @@ def _sheet_folder(folder: Path, index: int) -> Path:
     return folder / f"sheet-{index + 1}" if index else folder
 
 
-def survey_recording(
-    recording: Recording,
+def survey_feed(
+    feed: Feed,
     folder: Path,
     settings: SurveySettings,
     source_name: str = "",
@@ -52,13 +52,13 @@ def survey_recording(
 
     `frames` are how many to pass over, and the number of the last. `job` is stored, to know it by.
     """
-    if not recording.is_footage:
+    if not feed.is_footage:
         raise CrackSegError(
             "a survey needs a bag or a video; `crack-seg segment` measures photographs"
         )
     engine = engine or Engine(settings)
-    playback = Playback(recording, engine, settings)
-    with closing(_Sheets(recording, folder, settings, job)) as sheets:
+    playback = Playback(feed, engine, settings)
+    with closing(_Sheets(feed, folder, settings, job)) as sheets:
         skip = sheets.pipeline.facts.progress.get("frames", frames[0])
         for step in playback.steps(
             wants=lambda *frame: sheets.pipeline.wants(*frame),
@@ -75,10 +75,8 @@ def survey_recording(
 class _Sheets:
     """Starts the next sheet when a loop is about to close. Both get the frame at their joint."""
 
-    def __init__(
-        self, recording: Recording, folder: Path, settings: SurveySettings, job: str
-    ) -> None:
-        self._recording, self._folder, self._settings, self._job = recording, folder, settings, job
+    def __init__(self, feed: Feed, folder: Path, settings: SurveySettings, job: str) -> None:
+        self._feed, self._folder, self._settings, self._job = feed, folder, settings, job
         self._save_at_s = 0.0
         self._begin(max(0, len(sheets_in(folder)) - 1))
         if self._index and "frames" not in self.pipeline.facts.progress:  # Killed at the joint.
@@ -124,8 +122,8 @@ class _Sheets:
     def _finished(self) -> Pipeline:
         pipeline, height_m = self.pipeline, self._settings.camera_height_m
         pipeline.finish()
-        if isinstance(self._recording, Tracked):
-            pipeline.problems.note(self._recording.doubts(pipeline.fixes.fixes, height_m))
+        if isinstance(self._feed, Tracked):
+            pipeline.problems.note(self._feed.doubts(pipeline.fixes.fixes, height_m))
         return pipeline
 
     def finish(self, broke_off: str) -> None:

@@ -24,7 +24,7 @@ from crack_seg_ros.ros import qos
 from crack_seg_ros.ros.camera_input import resolved_topic
 from crack_seg_ros.ros.clock import wall_timer
 from crack_seg_ros.ros.polling import Polled, take_waiting
-from crack_seg_ros.sources.recording import USUAL_TYPES, Role
+from crack_seg_ros.sources.feed import USUAL_TYPES, Role
 
 try:
     from tf2_msgs.msg import TFMessage

@@ -10,7 +10,7 @@ from typing import Any
 
 from crack_seg_ros.inference.weights import load_weights
 from crack_seg_ros.offline.playback import Engine
-from crack_seg_ros.offline.survey import SurveySettings, survey_recording
+from crack_seg_ros.offline.survey import SurveySettings, survey_feed
 from crack_seg_ros.sites.drives import Drive, building
 from crack_seg_ros.sites.sources import Outline, Source, fingerprint
 from crack_seg_ros.support.errors import CrackSegError
@@ -43,7 +43,7 @@ class Leg:
             raise CrackSegError(f"a worker has no {site}; all must share that disk")
         engine = _engine(self.settings, self.model_sha256)
         with building(self.folder) as partial:
-            playback = survey_recording(
+            playback = survey_feed(
                 *(self.source.open(), partial, self.settings, self.drive.name),
                 engine=engine,
                 frames=self.frames,

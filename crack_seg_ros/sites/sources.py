@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crack_seg_ros.pictures.images import is_image_file
-from crack_seg_ros.sources import open_recording
+from crack_seg_ros.sources import open_feed
 from crack_seg_ros.sources.bag_files import BAG_NAME, bags_in
-from crack_seg_ros.sources.recording import Recording, Role
+from crack_seg_ros.sources.feed import Feed, Role
 from crack_seg_ros.sources.tracks import Tracked, with_track
 from crack_seg_ros.survey.store import FILE_NAME
 
@@ -26,13 +26,13 @@ class Source:
     gpx: Path | None = None
     start_time: str = ""
 
-    def open(self) -> Recording:
+    def open(self) -> Feed:
         """Of a bag's several cameras, all that are calibrated play."""
-        recording = open_recording(self.path, self.image_topic, all_cameras=True)
-        if not self.image_topic and len(getattr(recording, "cameras", ())) > 1:
-            calibrated = ",".join(getattr(recording, "info_topics", ()))
-            recording = open_recording(self.path, calibrated)
-        return with_track(recording, self.gpx, self.start_time)
+        feed = open_feed(self.path, self.image_topic, all_cameras=True)
+        if not self.image_topic and len(getattr(feed, "cameras", ())) > 1:
+            calibrated = ",".join(getattr(feed, "info_topics", ()))
+            feed = open_feed(self.path, calibrated)
+        return with_track(feed, self.gpx, self.start_time)
 
 
 def is_survey(path: Path) -> bool:
@@ -74,10 +74,10 @@ class Outline(NamedTuple):
     identity: tuple[str, ...]
 
     @classmethod
-    def of(cls, source: Source, recording: Recording) -> "Outline":
+    def of(cls, source: Source, feed: Feed) -> "Outline":
         how = source.image_topic
-        if isinstance(recording, Tracked):
+        if isinstance(feed, Tracked):
             how = f"{source.gpx and fingerprint(source.gpx)} {source.start_time}"
         identity = source.path.name, fingerprint(source.path), how
-        has_calibration = Role.CAMERA_INFO in recording.message_types
-        return cls(source, recording.frame_count or 0, has_calibration, identity)
+        has_calibration = Role.CAMERA_INFO in feed.message_types
+        return cls(source, feed.frame_count or 0, has_calibration, identity)

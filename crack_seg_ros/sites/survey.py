@@ -7,10 +7,10 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from crack_seg_ros.offline.survey import SurveySettings, sheets_in, survey_recording
+from crack_seg_ros.offline.survey import SurveySettings, sheets_in, survey_feed
 from crack_seg_ros.sites.legs import Leg, plan
 from crack_seg_ros.sites.sources import Outline, Source, expanded, is_survey
-from crack_seg_ros.sources.recording import Recording
+from crack_seg_ros.sources.feed import Feed
 from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.support.settings import Settings, setting
 from crack_seg_ros.survey.schema import Facts
@@ -43,7 +43,7 @@ def survey_sources(
     outlines, failures = [], []
     for source in (source for source in given if source.path not in earlier):
         try:
-            outlines.append(Outline.of(source, recording := source.open()))
+            outlines.append(Outline.of(source, feed := source.open()))
         except (CrackSegError, OSError) as error:
             is_named = len(given) == 1 or source.path.name in str(error)
             failures.append(str(error) if is_named else f"{source.path}: {error}")
@@ -53,7 +53,7 @@ def survey_sources(
     with _locked(folder):
         held = _held_in(folder)
         if len(given) == len(legs) == 1 and not (jobs.scheduler or "drives" in held.progress):
-            failures = _survey_in_place(legs[0], recording, folder, held)
+            failures = _survey_in_place(legs[0], feed, folder, held)
             if len(sheets_in(folder)) == 1:
                 return failures
         # Its libraries are slow to load.
@@ -62,11 +62,11 @@ def survey_sources(
         return survey_site(folder, legs, earlier, failures, settings, jobs.scheduler)
 
 
-def _survey_in_place(leg: Leg, recording: Recording, folder: Path, held: Facts) -> list[str]:
+def _survey_in_place(leg: Leg, feed: Feed, folder: Path, held: Facts) -> list[str]:
     """Whatever becomes of the command, the folder then holds a survey of the road so far."""
     if held.is_complete or (held.about and held.progress.get("job") != leg.drive.key):
         raise CrackSegError(f"{folder} already holds a survey; choose another --output")
-    playback = survey_recording(recording, folder, leg.settings, leg.drive.name, job=leg.drive.key)
+    playback = survey_feed(feed, folder, leg.settings, leg.drive.name, job=leg.drive.key)
     if not _held_in(folder).about:
         raise CrackSegError(playback.broke_off or f"no frame of {leg} could be read")
     if len(sheets := sheets_in(folder)) > 1:

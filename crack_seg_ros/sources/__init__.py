@@ -13,13 +13,13 @@ from pathlib import Path
 
 from crack_seg_ros.pictures.images import holds_image, is_image_file
 from crack_seg_ros.sources.bag_files import BAG_NAME, bags_in, is_bag_file
+from crack_seg_ros.sources.feed import Feed
 from crack_seg_ros.sources.photographs import Photographs
-from crack_seg_ros.sources.recording import Recording
 from crack_seg_ros.support.errors import CrackSegError
 from crack_seg_ros.support.files import natural_order
 
 SIDE_FILES = (".", "metadata.yaml", "Thumbs.db", "desktop.ini")
-OpenBag = Callable[[Path, list[Path]], Recording]
+OpenBag = Callable[[Path, list[Path]], Feed]
 logger = logging.getLogger(__name__)
 
 
@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 class Inputs:
     """The recordings at some paths, and why the others did not open."""
 
-    recordings: list[Recording] = field(default_factory=list)
+    feeds: list[Feed] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
     @contextmanager
@@ -38,7 +38,7 @@ class Inputs:
             self.problems.append(str(error))
 
 
-def open_recordings(
+def open_feeds(
     paths: Sequence[Path], image_topic: str = "", *, all_cameras: bool = False
 ) -> Inputs:
     """Open everything before any is played, and raise an error only if nothing opens.
@@ -53,15 +53,15 @@ def open_recordings(
     for folder in filter(Path.is_dir, distinct):
         with inputs.noting_problems():
             _add_folder(inputs, folder, open_bag)
-    if not inputs.recordings:
+    if not inputs.feeds:
         raise CrackSegError("; ".join(inputs.problems))
     return inputs
 
 
-def open_recording(path: Path, image_topic: str = "", *, all_cameras: bool = False) -> Recording:
+def open_feed(path: Path, image_topic: str = "", *, all_cameras: bool = False) -> Feed:
     """Return the one bag, video, photograph or folder of photographs at `path`."""
-    inputs = open_recordings([path], image_topic, all_cameras=all_cameras)
-    first, *others = inputs.recordings
+    inputs = open_feeds([path], image_topic, all_cameras=all_cameras)
+    first, *others = inputs.feeds
     if others and first.is_footage:
         raise CrackSegError(f"{path} holds {len(inputs.recordings)} videos or bags; name one")
     if others:
@@ -75,7 +75,7 @@ def _add_folder(inputs: Inputs, folder: Path, open_bag: OpenBag) -> None:
     bags = bags_in(folder)
     for parts in bags:
         with inputs.noting_problems():
-            inputs.recordings.append(open_bag(folder if len(bags) == 1 else parts[0], parts))
+            inputs.feeds.append(open_bag(folder if len(bags) == 1 else parts[0], parts))
     files = [
         path
         for path in sorted(folder.iterdir(), key=natural_order)
@@ -94,7 +94,7 @@ def _add_folder(inputs: Inputs, folder: Path, open_bag: OpenBag) -> None:
 
 def _add_files(inputs: Inputs, files: list[Path], open_bag: OpenBag) -> list[Path]:
     """Return those that neither are nor claim to be an image, a video or a bag."""
-    start = len(inputs.recordings)
+    start = len(inputs.feeds)
     photographs: list[Path] = []
     others: list[Path] = []
     for path in files:
@@ -104,17 +104,17 @@ def _add_files(inputs: Inputs, files: list[Path], open_bag: OpenBag) -> list[Pat
             if is_image_file(path):
                 photographs.append(path)
             elif is_bag_file(path):
-                inputs.recordings.append(open_bag(path, [path]))
+                inputs.feeds.append(open_bag(path, [path]))
             elif video := _video_at(path):
-                inputs.recordings.append(video)
+                inputs.feeds.append(video)
             else:
                 (photographs if holds_image(path) else others).append(path)
     if photographs:
-        inputs.recordings.insert(start, Photographs(photographs))
+        inputs.feeds.insert(start, Photographs(photographs))
     return others
 
 
-def _video_at(path: Path) -> Recording | None:
+def _video_at(path: Path) -> Feed | None:
     from crack_seg_ros.sources.video import Video
 
     claims_video = (mimetypes.guess_type(path.name)[0] or "").startswith("video/")
@@ -127,7 +127,7 @@ def _video_at(path: Path) -> Recording | None:
     return None if video.is_still and not claims_video else video  # FFmpeg opens images too.
 
 
-def _open_bag(path: Path, files: list[Path], image_topic: str, all_cameras: bool) -> Recording:
+def _open_bag(path: Path, files: list[Path], image_topic: str, all_cameras: bool) -> Feed:
     from crack_seg_ros.sources.bag import Bag
 
     bag = Bag(path, image_topic.replace(",", " ").split(), files)

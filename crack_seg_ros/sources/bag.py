@@ -22,7 +22,7 @@ from rosbags.rosbag2 import StoragePlugin, Writer, WriterError
 from crack_seg_ros.pictures.encodings import decode_message, is_depth, stamp_ns, video_codec
 from crack_seg_ros.sources import bag_topics
 from crack_seg_ros.sources.bag_files import bags_in
-from crack_seg_ros.sources.recording import USUAL_TYPES, Frame, Item, Recording, Role, bad_frame
+from crack_seg_ros.sources.feed import USUAL_TYPES, Feed, Frame, Item, Role, bad_frame
 from crack_seg_ros.sources.storage import open_part
 from crack_seg_ros.sources.storage.part import Part, typestore
 from crack_seg_ros.support.errors import CrackSegError
@@ -154,15 +154,15 @@ class Bag:
                 yield Item(role, time_ns, message, None, topic)
 
 
-def write_bag(recording: Recording, path: Path, *, mcap: bool = True) -> None:
+def write_bag(feed: Feed, path: Path, *, mcap: bool = True) -> None:
     """Write a recording whose items all have messages as a new bag."""
     storage = StoragePlugin.MCAP if mcap else StoragePlugin.SQLITE3
     try:
         with Writer(path, version=8, storage_plugin=storage) as writer:
             connections = {
-                role: _connect(writer, role, kind) for role, kind in recording.message_types.items()
+                role: _connect(writer, role, kind) for role, kind in feed.message_types.items()
             }
-            for item in recording.items():
+            for item in feed.items():
                 writer.write(connections[item.role], item.time_ns, serialised(item.message))
     except WriterError as error:
         raise CrackSegError(str(error)) from None

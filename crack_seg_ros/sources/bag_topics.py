@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from crack_seg_ros.ground.calibration import camera_info_topic
-from crack_seg_ros.sources.recording import COMPRESSED_TYPE, USUAL_TYPES, Role
+from crack_seg_ros.sources.feed import COMPRESSED_TYPE, USUAL_TYPES, Role
 
 Types = Mapping[str, str]
 """The message type of each topic."""

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from crack_seg_ros.pictures.images import read_image
-from crack_seg_ros.sources.recording import ONLY_IMAGES, Frame, Item, Role
+from crack_seg_ros.sources.feed import ONLY_IMAGES, Frame, Item, Role
 
 
 class Photographs:

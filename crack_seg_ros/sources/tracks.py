@@ -13,9 +13,9 @@ from crack_seg_ros.ground.earth import Fix
 from crack_seg_ros.ground.problems import Problem
 from crack_seg_ros.ground.scale import scale_problems
 from crack_seg_ros.pictures.exif import Capture, read_capture
+from crack_seg_ros.sources.feed import USUAL_TYPES, Feed, Item, Role
 from crack_seg_ros.sources.gpx import TrackPoint, read_track, since_1970_ns
 from crack_seg_ros.sources.photographs import Photographs
-from crack_seg_ros.sources.recording import USUAL_TYPES, Item, Recording, Role
 from crack_seg_ros.sources.simulation import messages
 from crack_seg_ros.support.errors import CrackSegError
 
@@ -32,7 +32,7 @@ class Tracked:
     is_footage = True
 
     def __init__(
-        self, frames: Recording, start_ns: int, track: Sequence[TrackPoint], track_name: str
+        self, frames: Feed, start_ns: int, track: Sequence[TrackPoint], track_name: str
     ) -> None:
         self._frames, self._start_ns, self._track_name = frames, start_ns, track_name
         self._track = track[bisect.bisect_left(track, (start_ns,)) :]
@@ -53,27 +53,27 @@ class Tracked:
         return self.problems + scale_problems(fixes, camera_height_m)
 
 
-def with_track(recording: Recording, gpx: Path | None = None, start_time: str = "") -> Recording:
+def with_track(feed: Feed, gpx: Path | None = None, start_time: str = "") -> Feed:
     """Return a recording ready for a survey. A bag has its own times and fixes."""
     start_ns = since_1970_ns(start_time, "--start-time") if start_time else None
-    if isinstance(recording, Photographs):
-        return _photographs(recording, gpx, start_ns)
-    if recording.image_topic:
+    if isinstance(feed, Photographs):
+        return _photographs(feed, gpx, start_ns)
+    if feed.image_topic:
         if gpx or start_time:
             logger.warning("--gpx and --start-time do not apply to a bag")
-        return recording
+        return feed
     from crack_seg_ros.sources.video import Video
 
-    assert isinstance(recording, Video)
-    if not (start_ns := start_ns or recording.start_ns) and gpx:
+    assert isinstance(feed, Video)
+    if not (start_ns := start_ns or feed.start_ns) and gpx:
         raise CrackSegError(f"the video does not say when it was made. {SET_THE_START}")
     if not gpx:
-        return Tracked(recording, start_ns or 0, [], "")
+        return Tracked(feed, start_ns or 0, [], "")
     assert start_ns
-    return _along(recording, start_ns, round(recording.length_s * SECOND_NS), gpx)
+    return _along(feed, start_ns, round(feed.length_s * SECOND_NS), gpx)
 
 
-def _photographs(folder: Photographs, gpx: Path | None, start_ns: int | None) -> Recording:
+def _photographs(folder: Photographs, gpx: Path | None, start_ns: int | None) -> Feed:
     captures = {path: _capture(path) for path in folder.paths}
     if not gpx and not any(capture.lon_lat for capture in captures.values()):
         raise CrackSegError(
@@ -117,7 +117,7 @@ def _rising(times_ns: list[int | None]) -> list[int]:
     ]
 
 
-def _along(frames: Recording, start_ns: int, length_ns: int, gpx: Path) -> Tracked:
+def _along(frames: Feed, start_ns: int, length_ns: int, gpx: Path) -> Tracked:
     """A length of 0 is unknown."""
     track, end_ns = read_track(gpx), start_ns + length_ns
     first_ns, last_ns = track[0].time_ns, track[-1].time_ns

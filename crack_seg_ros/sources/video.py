@@ -14,7 +14,7 @@ import numpy as np
 from av.container import InputContainer
 
 from crack_seg_ros.pictures.images import Pixels, check_frame_size
-from crack_seg_ros.sources.recording import ONLY_IMAGES, Frame, Item, Role
+from crack_seg_ros.sources.feed import ONLY_IMAGES, Frame, Item, Role
 from crack_seg_ros.support.errors import BadFrameError, CrackSegError
 
 FALLBACK_FPS = 30

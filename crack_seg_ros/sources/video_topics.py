@@ -9,7 +9,7 @@ from typing import Any, cast
 
 import av
 
-from crack_seg_ros.sources.recording import Item
+from crack_seg_ros.sources.feed import Item
 from crack_seg_ros.sources.video import pixels_of
 from crack_seg_ros.support.errors import CrackSegError
 

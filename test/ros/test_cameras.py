@@ -10,7 +10,7 @@ from sensor_msgs.msg import CameraInfo, Image
 
 from crack_seg_ros.ros.harness import wait_until
 from crack_seg_ros.sources.bag import serialised
-from crack_seg_ros.sources.recording import Role
+from crack_seg_ros.sources.feed import Role
 from crack_seg_ros.sources.simulation.drive import DriveSettings, SimulatedDrive
 from crack_seg_ros.survey.survey import Survey
 

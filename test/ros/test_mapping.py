@@ -17,7 +17,7 @@ from std_srvs.srv import Trigger
 from crack_seg_ros.ros import pose_input, qos
 from crack_seg_ros.ros.harness import wait_until
 from crack_seg_ros.sources.bag import serialised
-from crack_seg_ros.sources.recording import Role
+from crack_seg_ros.sources.feed import Role
 from crack_seg_ros.sources.simulation import messages
 from crack_seg_ros.survey.survey import Survey
 from drives import CRACKS, SECOND_NS, Edited, assert_found, assert_true
@@ -61,7 +61,7 @@ def test_late_poses_early_stamps_and_a_moved_folder_give_one_whole_survey(rig, t
     def tidy_up(number):
         if number == 40:
             shutil.copytree(tmp_path / "survey", tmp_path / "moved")
-            shutil.rmtree(tmp_path / "survey")
+            shutil.rmtree((tmp_path / "survey").rename(tmp_path / "bin"), ignore_errors=True)
 
     drive = Edited().change(Role.IMAGE, early)
     drive.change(Role.ODOMETRY, lambda item, _: replace(item, time_ns=item.time_ns + 480_000_000))

@@ -16,7 +16,7 @@ from crack_seg_ros.ros import parameters, qos, runner
 from crack_seg_ros.ros.messages import image_message
 from crack_seg_ros.ros.player.settings import PlayerSettings
 from crack_seg_ros.sources.bag import Bag, serialised
-from crack_seg_ros.sources.recording import ORIGIN_TOPIC, Item, Role
+from crack_seg_ros.sources.feed import ORIGIN_TOPIC, Item, Role
 from crack_seg_ros.support.errors import BadFrameError
 
 DISCOVERY_S = 1.5  # Other listeners can take a second longer than the first to find the nodes.
@@ -37,14 +37,14 @@ class PlayerNode(Node):  # type: ignore[misc]
         runner.log_through(self)
         self._stop = stop
         self._settings = parameters.declare(self, PlayerSettings)
-        self._recording = self._settings.open()
+        self._feed = self._settings.open()
         self._outputs: dict[tuple[Role, str], list[Any]] = {}
         """By role and by the topic in the bag, if it is one."""
         self._origin = self.create_publisher(Header, ORIGIN_TOPIC, 100)
         self._clock_output = (
             self.create_publisher(Clock, "/clock", 10) if self._settings.clock else None
         )
-        for role, kind in self._recording.message_types.items():
+        for role, kind in self._feed.message_types.items():
             self._advertise(role, kind)
         self._last_ns = 0
         self.failure: Exception | None = None
@@ -62,7 +62,7 @@ class PlayerNode(Node):  # type: ignore[misc]
         except ImportError:
             logger.info("%s is not installed: %s is off", package, role.value)
             return
-        roles = self._recording.roles if isinstance(self._recording, Bag) else {"": role}
+        roles = self._feed.roles if isinstance(self._feed, Bag) else {"": role}
         sources = [topic for topic in roles if roles[topic] is role]
         names = {t.lstrip("/"): t for t in sources if t and role in (Role.ODOMETRY, Role.FIX)}
         for name, source in ({role.topic(kind): sources[0]} | names).items():
@@ -95,7 +95,7 @@ class PlayerNode(Node):  # type: ignore[misc]
     def _play_once(self) -> None:
         # Stamps that we make up go on from loop to loop, even if we play faster than the clock.
         start_s, first_ns = time.monotonic(), None
-        for item in self._recording.items(max(time.time_ns(), self._last_ns + 1)):
+        for item in self._feed.items(max(time.time_ns(), self._last_ns + 1)):
             first_ns = item.time_ns if first_ns is None else first_ns
             due_s = start_s + (item.time_ns - first_ns) / 1e9 / self._settings.rate
             try:

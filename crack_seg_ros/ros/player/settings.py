@@ -4,9 +4,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from crack_seg_ros.sources import open_recording
+from crack_seg_ros.sources import open_feed
+from crack_seg_ros.sources.feed import Feed
 from crack_seg_ros.sources.photographs import Photographs
-from crack_seg_ros.sources.recording import Recording
 from crack_seg_ros.sources.simulation.drive import DriveSettings, SimulatedDrive
 from crack_seg_ros.support.settings import setting
 
@@ -27,11 +27,11 @@ class PlayerSettings(DriveSettings):
     )
     wait_for_subscriber: bool = setting(True, "Start only when a node listens to the images.")
 
-    def open(self) -> Recording:
+    def open(self) -> Feed:
         if not self.source:
             return SimulatedDrive(self)
-        recording = open_recording(Path(os.path.expanduser(self.source)), self.bag_topic)
-        if isinstance(recording, Photographs):
-            recording.period_s = 1 / self.frame_rate_hz
-            recording.repeats = max(1, round(self.photo_hold_s * self.frame_rate_hz))
-        return recording
+        feed = open_feed(Path(os.path.expanduser(self.source)), self.bag_topic)
+        if isinstance(feed, Photographs):
+            feed.period_s = 1 / self.frame_rate_hz
+            feed.repeats = max(1, round(self.photo_hold_s * self.frame_rate_hz))
+        return feed

@@ -20,7 +20,7 @@ from crack_seg_ros.ros.node_settings import RecorderNodeSettings
 from crack_seg_ros.ros.recorder.choosing_stage import ChoosingStage, Matched
 from crack_seg_ros.ros.recorder.stamp_matcher import StampMatcher
 from crack_seg_ros.ros.recorder.writing_stage import WritingStage
-from crack_seg_ros.sources.recording import ORIGIN_TOPIC
+from crack_seg_ros.sources.feed import ORIGIN_TOPIC
 from crack_seg_ros.support.errors import CrackSegError
 
 SILENCE_S = 3.0

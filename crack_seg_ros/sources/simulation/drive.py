@@ -9,7 +9,7 @@ import numpy as np
 from crack_seg_ros.ground.camera import Camera, mounted
 from crack_seg_ros.ground.earth import metres_per_degree
 from crack_seg_ros.sources.bag import frame_item
-from crack_seg_ros.sources.recording import CAMERA_FRAME, COMPRESSED_TYPE, USUAL_TYPES, Item, Role
+from crack_seg_ros.sources.feed import CAMERA_FRAME, COMPRESSED_TYPE, USUAL_TYPES, Item, Role
 from crack_seg_ros.sources.simulation import messages
 from crack_seg_ros.sources.simulation.renderer import Renderer
 from crack_seg_ros.sources.simulation.road import Road, TrueCrack

@@ -7,7 +7,7 @@ import numpy as np
 from crack_seg_ros.ground.camera import Camera
 from crack_seg_ros.pictures.images import Pixels, encode
 from crack_seg_ros.sources.bag import typestore
-from crack_seg_ros.sources.recording import CAMERA_FRAME
+from crack_seg_ros.sources.feed import CAMERA_FRAME
 from crack_seg_ros.support.geometry import Matrix, quaternion_xyzw
 
 

@@ -80,7 +80,7 @@ class Item:
     """Its topic, if it comes from a bag."""
 
 
-class Recording(Protocol):
+class Feed(Protocol):
     """A source that can be played any number of times."""
 
     frame_count: int | None
