@@ -1,4 +1,4 @@
-# RHA-Net with its paper's loss, on all six sets.
+# RHA-Net with its paper's loss, on the six close-up sets.
 network: rha_net
 steps: 8000
 batch_size: 6
@@ -6,6 +6,9 @@ crop_px: 128
 learning_rate: 0.003
 crack_weight: 1.5
 dice_weight: 0
+slanted_share: 0
+mixing: 0
+painted_cracks: 0
 clutter: 0.25
 camera_faults: 0.2
 validations: 3

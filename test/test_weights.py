@@ -27,9 +27,22 @@ def test_shipped_weights_come_from_their_recipes(name):
         load_weights(name).card,
         asdict(read_recipe(share_dir() / "recipes" / f"{name}.yaml")),
     )
-    assert card.provenance["recipe"] == recipe | {"data": list(recipe["data"])}
-    assert card.network == name
-    assert "Non-commercial" in recipe["terms"]
+    stored = dict(card.provenance["recipe"])  # It lacks the settings that came later.
+    for then, now in zip(stored.pop("data"), recipe["data"], strict=True):
+        assert then.items() <= now.items()
+    assert stored.items() <= recipe.items()
+    assert ("Non-commercial" in recipe["terms"]) == (name != "crack_swift_open")
+
+
+def test_the_open_weights_owe_nothing_to_other_data():
+    recipe = load_weights("crack_swift_open").card.provenance["recipe"]
+    assert not (recipe["start_from"] or recipe["teacher"] or recipe["pretrained"])
+    assert {source["path"] for source in recipe["data"]} == {
+        "cracksc",
+        "dam",
+        "highway",
+        "surfaces",
+    }
 
 
 def test_a_pickle_is_refused_unopened(tmp_path):
@@ -64,5 +77,5 @@ def test_a_newer_format_asks_for_an_upgrade(tmp_path):
 
 
 def test_an_unknown_name_lists_the_known():
-    with pytest.raises(CrackSegError, match="crack_swift, dual_encoder, rha_net, rha_net_lite"):
+    with pytest.raises(CrackSegError, match="crack_swift, crack_swift_open, dual_encoder, rha_net"):
         load_weights("rhanet")

@@ -1,4 +1,4 @@
-"""Recordings to folders of masks, overlays and events."""
+"""Feeds to folders of masks, overlays and events."""
 
 import itertools
 from collections.abc import Callable, Iterator

@@ -63,7 +63,7 @@ def open_feed(path: Path, image_topic: str = "", *, all_cameras: bool = False) -
     inputs = open_feeds([path], image_topic, all_cameras=all_cameras)
     first, *others = inputs.feeds
     if others and first.is_footage:
-        raise CrackSegError(f"{path} holds {len(inputs.recordings)} videos or bags; name one")
+        raise CrackSegError(f"{path} holds {len(inputs.feeds)} videos or bags; name one")
     if others:
         logger.warning("only the photographs of %s are taken, not its videos", path)
     for problem in inputs.problems:
