@@ -8,7 +8,7 @@ demo: $(VENV)/.runtime
 	$(BIN)/python -m crack_seg_ros.ros.demo
 
 test: setup
-	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/python -m pytest
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/python -m pytest -p xdist -n 2 --dist loadfile
 
 lint: setup
 	$(BIN)/ruff check .

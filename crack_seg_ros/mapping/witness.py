@@ -70,7 +70,8 @@ class Witness:
         if abs(math.log(scale)) < MAX_SCALE_ERROR and abs(angle_deg) < MAX_ANGLE_DEG:
             self.has_agreed = True
             return None
-        if (abs(ratios - ratio) < MAX_STEP_ERROR / 2 * scale).sum() < 0.8 * len(seen):
+        is_alike = abs(ratios - ratio) < MAX_STEP_ERROR / 2 * scale
+        if (is_alike & (abs(ratios - 1) > MAX_SCALE_ERROR / 2)).sum() < 0.8 * len(seen):
             return ERRATIC  # A wrong calibration is wrong by the same at every step.
         if self.has_agreed:
             text = f"for a while the ground moved {scale:.2f} times as far as the poses say, and "

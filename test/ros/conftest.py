@@ -1,6 +1,7 @@
 """Real nodes, as processes, over real DDS."""
 
 import itertools
+import signal
 
 import pytest
 
@@ -12,6 +13,7 @@ def ros():
     pytest.importorskip("rclpy", reason="needs ROS 2")
     from crack_seg_ros.ros.harness import private_ros
 
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # Under nohup, the nodes would inherit "ignore".
     with private_ros():
         yield
 
