@@ -1,27 +1,33 @@
-# The default model, on all twelve sets. Train teacher.yaml first, with --output runs/teacher.
-network: crack_swift
-teacher: runs/teacher
-steps: 60000
-batch_size: 36
-echoes: 3
+# The default model's last stage, with less paint and more close-ups.
+# Train crack_swift_base.yaml first, with --output runs/crack_swift_base.
+start_from: runs/crack_swift_base
+rehearsal: 0
+steps: 4000
+batch_size: 7
 crop_px: 384
-learning_rate: 0.005
+learning_rate: 0.0007
 weight_decay: 0.04
 crack_share: 0.6
-decoy_share: 0.2
-validations: 2
+decoy_share: 0.25
+slanted_share: 0.15
+mixing: 0.12
+painted_cracks: 0.08
+clutter: 0.33
+camera_faults: 0.25
+validations: 1
+seed: 2
 terms: Non-commercial research and education only (DeepCrack, CFD, CamVid); see docs/models.md.
 data:
-  - {path: deepcrack, share: 21, pavement: all, min_scale: 0.5, max_scale: 2.4, teacher_share: 0.3}
-  - {path: cfd, share: 5, pavement: all, min_scale: 0.5, max_scale: 2.2, figure: f1_2px, teacher_share: 0.4}
-  - {path: crack500, share: 11, pavement: all, min_scale: 0.4, max_scale: 1.6, ignore_inside_px: 1, figure: f1_2px, teacher_share: 0.4}
-  - {path: cracksc, share: 8, pavement: all, min_scale: 0.55, max_scale: 2.2, ignore_outside_px: 1, figure: f1_2px, teacher_share: 0.4}
-  - {path: nha12d, share: 7, pavement: all, min_scale: 0.7, max_scale: 1.8, figure: f1_2px, teacher_share: 0.4}
-  - {path: no_crack, share: 3.5, pavement: all, min_scale: 0.5, max_scale: 2.5}
-  - {path: highway, share: 15, pavement: all, upright: true, min_scale: 0.7, max_scale: 1.7, figure: f1_2px, teacher_share: 0.5}
-  - {path: uav, share: 11, min_scale: 0.55, max_scale: 1.8, figure: f1_2px, teacher_share: 0.4}
-  - {path: dam, share: 2.5, min_scale: 0.6, max_scale: 2.0, figure: f1_2px, teacher_share: 0.5}
-  - {path: street, share: 6, upright: true, min_scale: 0.9, max_scale: 2.4}
-  - {path: walkway, share: 6, upright: true, min_scale: 0.6, max_scale: 2.0}
-  - {path: surfaces, share: 3, files: cobble|paving|sett, pavement: all, min_scale: 0.8, max_scale: 3}
-  - {path: surfaces, share: 1.5, files: grass|gravel, pavement: none, min_scale: 0.8, max_scale: 3}
+  - {path: deepcrack, share: 30, pavement: all, min_scale: 0.6, max_scale: 2.6}
+  - {path: cfd, share: 5, pavement: all, min_scale: 0.5, max_scale: 2.0, figure: f1_2px}
+  - {path: crack500, share: 9, pavement: all, min_scale: 0.45, max_scale: 1.6, ignore_inside_px: 1, figure: f1_2px}
+  - {path: cracksc, share: 11, pavement: all, min_scale: 0.6, max_scale: 2.0, ignore_outside_px: 1, figure: f1_2px}
+  - {path: nha12d, share: 12, pavement: all, min_scale: 0.7, max_scale: 1.7, figure: f1_2px}
+  - {path: no_crack, share: 2.5, pavement: all, min_scale: 0.5, max_scale: 2.5}
+  - {path: highway, share: 11, pavement: all, upright: true, min_scale: 0.7, max_scale: 1.7, figure: f1_2px}
+  - {path: uav, share: 10, min_scale: 0.6, max_scale: 1.7, figure: f1_2px}
+  - {path: dam, share: 0.5, min_scale: 0.6, max_scale: 2.0, figure: f1_2px}
+  - {path: street, share: 3.5, upright: true, min_scale: 0.9, max_scale: 2.4}
+  - {path: walkway, share: 4, upright: true, min_scale: 0.6, max_scale: 2.0}
+  - {path: surfaces, share: 2, files: cobble|paving|sett, pavement: all, min_scale: 0.8, max_scale: 3}
+  - {path: surfaces, share: 1, files: grass|gravel, pavement: none, min_scale: 0.8, max_scale: 3}

@@ -1,9 +1,8 @@
 # From MIT and CC0 photographs and painted ones alone: no teacher and no pretrained weights.
 network: crack_swift
 steps: 16000
-batch_size: 36
-echoes: 3
-crop_px: 384
+batch_size: 12
+crop_px: 256
 learning_rate: 0.005
 weight_decay: 0.04
 crack_share: 0.6
