@@ -2,7 +2,7 @@
 # Train crack_swift_base.yaml first, with --output runs/crack_swift_base.
 start_from: runs/crack_swift_base
 rehearsal: 0
-steps: 4000
+steps: 4064
 batch_size: 7
 crop_px: 384
 learning_rate: 0.0007

@@ -1,6 +1,6 @@
 # From MIT and CC0 photographs and painted ones alone: no teacher and no pretrained weights.
 network: crack_swift
-steps: 16000
+steps: 8828
 batch_size: 12
 crop_px: 256
 learning_rate: 0.005

@@ -201,15 +201,15 @@ def test_an_import_that_stops_at_any_step_is_all_or_nothing(tmp_path, monkeypatc
         recorded(root := tmp_path / str(step), [PREDICTED] * 3)
         manifest = root / "manifest.jsonl"
         manifest.write_text(manifest.read_text().strip())  # As some editors leave it.
-        calls = iter(range(step))
+        calls = list(range(step))  # When none is left, the next move fails.
         with monkeypatch.context() as patch:
             for name in ("rename", "replace"):
                 move = getattr(os, name)
-                patch.setattr(os, name, lambda *paths, m=move, c=calls: (next(c), m(*paths)))
+                patch.setattr(os, name, lambda *paths, m=move, c=calls: (c.pop(), m(*paths)))
             try:
                 import_labels(root, tmp_path / "labels")
                 break
-            except StopIteration:
+            except IndexError:
                 pass
         assert check_dataset(root).problems == []
         with locked(root) as entries:

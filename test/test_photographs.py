@@ -106,8 +106,8 @@ def test_common_pictures_need_none_of_the_other_readers(tmp_path):
     script = """
 import pathlib, sys
 from crack_seg_ros.dataset import layouts
-from crack_seg_ros.sources import open_recording
-next(open_recording(pathlib.Path(sys.argv[1])).items()).frame.read()
+from crack_seg_ros.sources import open_feed
+next(open_feed(pathlib.Path(sys.argv[1])).items()).frame.read()
 print({"av", "mcap", "rosbags", "tifffile", "pi_heif", "pycocotools"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True) == "set()\n"
