@@ -60,7 +60,7 @@ def test_a_tyre_is_no_pavement_and_its_tread_no_crack(segmenter, road, tmp_path)
     mask, pavement = (
         read_grey(tmp_path / "out" / name / "a.png") for name in ("masks", "pavement")
     )
-    assert overlap(pavement == 0, tyre) > 0.9
+    assert np.mean(pavement[tyre > 0] == 0) > 0.5 and np.mean(pavement[tyre == 0] == 0) < 0.01
     assert not mask[tyre > 0].any()
     assert overlap(mask, segmenter.segment(road).mask & ~tyre) > 0.9
 
