@@ -39,8 +39,10 @@ class Batches(Dataset[Tensor]):
         """Read every sample, so that a bad file stops the run now. Tell whether all are cached."""
         keys = [(i, n) for i, part in enumerate(self._samples_by_source) for n in range(len(part))]
         with ThreadPoolExecutor(threads) as pool:
-            done = pool.map(lambda key: self._photograph(*key) is None, keys)
-            any(tqdm(done, "reading", len(keys), unit="image"))
+            # No result is kept, or those that the cache has no room for would pile up here.
+            done = pool.map(lambda key: bool(self._photograph(*key)), keys)
+            for _ in tqdm(done, "reading", len(keys), unit="image"):
+                pass
         return len(self._cache) == len(keys)
 
     def _photograph(self, source: int, number: int) -> Photograph:

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from crack_seg_ros.pictures.images import Pixels, size_wh
 from crack_seg_ros.pictures.layers import CRACK, PAVEMENT
 from crack_seg_ros.pictures.painting import blended
-from crack_seg_ros.support.geometry import Array, Points
+from crack_seg_ros.support.geometry import Array, Points, on_plane
 from crack_seg_ros.training.photographs import LAYERS, Photograph
 from crack_seg_ros.training.recipe import DataSource, Recipe
 
@@ -71,12 +71,13 @@ def cut(rng: Generator, photo: Photograph, source: DataSource, recipe: Recipe) -
     side_px, image, planes = recipe.crop_px, photo.image, photo.planes
     zoom, to_offset = _view(rng, source, recipe)
     centre = _aim(rng, photo, recipe, side_px / zoom)
-    to_photo = _shift(centre - 0.5) @ to_offset @ _shift(np.full(2, (1 - side_px) / 2))
+    corner_px = (1 - side_px) / 2
+    to_photo = on_plane(*(centre - 0.5)) @ to_offset @ on_plane(corner_px, corner_px)
     if zoom < 0.6 and min(size_wh(image)) > 1:  # Sampling alone would skip hairlines.
         image, planes = (
             cv2.resize(whole, None, None, 0.5, 0.5, cv2.INTER_AREA) for whole in (image, planes)
         )
-        to_photo = _shift(np.full(2, -0.25)) @ np.diag([0.5, 0.5, 1]) @ to_photo
+        to_photo = on_plane(-0.25, -0.25) @ np.diag([0.5, 0.5, 1]) @ to_photo
     flags, size = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, (side_px, side_px)
     crop = Crop(
         *(
@@ -88,10 +89,6 @@ def cut(rng: Generator, photo: Photograph, source: DataSource, recipe: Recipe) -
         boosted = cv2.convertScaleAbs(cv2.extractChannel(crop.planes, 0), alpha=(0.8 / zoom) ** 0.6)
         cv2.insertChannel(boosted, crop.planes, 0)
     return crop
-
-
-def _shift(offset: Points) -> Array:
-    return np.array([[1, 0, offset[0]], [0, 1, offset[1]], [0, 0, 1]])
 
 
 def _view(rng: Generator, source: DataSource, recipe: Recipe) -> tuple[float, Array]:
