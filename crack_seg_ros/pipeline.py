@@ -125,7 +125,7 @@ class Pipeline:
         return self._ledger.take_events()
 
     def _map(self, eye: Eye, shot: Shot, seen: Segmentation, *, is_last: bool = False) -> None:
-        view = shot.view_of(size_wh(seen.image))
+        view = shot.view_of(seen.picture.size_wh)
         if isinstance(view, Problem):
             eye.is_placed = False
             eye.pace.learn(None, None)

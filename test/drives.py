@@ -12,6 +12,7 @@ import pytest
 
 from crack_seg_ros.ground.locator import Locator
 from crack_seg_ros.offline.survey import SurveySettings, survey_feed
+from crack_seg_ros.pictures.picture import Picture
 from crack_seg_ros.pipeline import Pipeline
 from crack_seg_ros.sources.feed import CAMERA_FRAME, Item, Role
 from crack_seg_ros.sources.simulation import messages
@@ -118,7 +119,7 @@ class Edited:
     def pictures(self, change, **when):
         def changed(item, _):
             return replace(
-                item, frame=replace(item.frame, read=lambda *_: change(item.frame.read()))
+                item, frame=replace(item.frame, open=lambda: Picture(change(item.frame.read())))
             )
 
         return self.change(Role.IMAGE, changed, **when)

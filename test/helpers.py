@@ -15,6 +15,7 @@ from crack_seg_ros.dataset.recorder import place_fields, store_sample
 from crack_seg_ros.dataset.selection import Candidate
 from crack_seg_ros.dataset.store import open_dataset
 from crack_seg_ros.inference.segmenter import Segmentation
+from crack_seg_ros.pictures.picture import Picture
 from crack_seg_ros.support.geometry import planar
 from crack_seg_ros.support.resources import share_dir
 
@@ -71,7 +72,7 @@ def strip(length_px, width_px, angle_deg, centre=(320.2, 240.3)):
 def as_seen(mask, image=None):
     """Return what a perfect network would make of a frame."""
     image = cv2.cvtColor(200 - mask // 2, cv2.COLOR_GRAY2BGR) if image is None else image
-    return Segmentation(image, image, mask, 128)
+    return Segmentation(Picture(image), image, mask, 128)
 
 
 def overlap(first, second):

@@ -12,6 +12,7 @@ from crack_seg_ros.dataset.layouts import find_splits
 from crack_seg_ros.inference.segmentation import Segmentation
 from crack_seg_ros.inference.segmenter import Segmenter, SegmenterSettings
 from crack_seg_ros.pictures.images import read_grey, write_image
+from crack_seg_ros.pictures.picture import Picture
 from crack_seg_ros.training.augmentation import augmented
 from crack_seg_ros.training.crops import cut
 from crack_seg_ros.training.photographs import prepared
@@ -41,7 +42,7 @@ def test_cracks_lie_only_on_pavement(seed, height, width, zoom, level):
     crack = rng.integers(256, size=(height, width), dtype=np.uint8)
     pavement = rng.integers(256, size=(-(-height // 8), -(-width // 8)), dtype=np.uint8)
     image = np.zeros((int(zoom * height), int(zoom * width), 3), np.uint8)
-    seen = Segmentation(image, image, crack, level, {"pavement": pavement})
+    seen = Segmentation(Picture(image), image, crack, level, {"pavement": pavement})
     assert seen.mask.shape == seen.pavement.shape == image.shape[:2]
     assert not seen.mask[seen.pavement == 0].any()
     paved = seen.small_pavement > 0

@@ -14,6 +14,7 @@ from PIL.ExifTags import GPS, IFD, Base
 
 from crack_seg_ros.pictures.exif import Capture, read_capture
 from crack_seg_ros.pictures.images import decode, encode, read_image, write_image
+from crack_seg_ros.pictures.picture import Picture
 from crack_seg_ros.sources import open_feeds
 from crack_seg_ros.support.errors import BadFrameError
 from footage import encoded, numbered, numbers_in
@@ -77,7 +78,7 @@ def test_heic_agrees_with_ffmpeg(shared):
     ("min_pixels", "height"), [(0, 480), (76_801, 480), (76_800, 240), (19_200, 120), (1, 120)]
 )
 def test_a_jpeg_is_decoded_no_larger_than_needed(road, min_pixels, height):
-    small = decode(encode(road, ".jpg"), min_pixels)
+    small = Picture(encode(road, ".jpg")).reduced(min_pixels)
     expected = cv2.resize(road, (height * 4 // 3, height), interpolation=cv2.INTER_AREA)
     assert small.shape == expected.shape and cv2.absdiff(small, expected).mean() < 3
 

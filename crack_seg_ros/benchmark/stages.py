@@ -13,7 +13,7 @@ from crack_seg_ros.cracks.overlay import OverlaySettings, draw_overlay
 from crack_seg_ros.cracks.tracker import Tracker, TrackerSettings
 from crack_seg_ros.inference.scaling import network_input
 from crack_seg_ros.inference.segmenter import Segmentation, Segmenter
-from crack_seg_ros.pictures.images import Pixels, decode, encode_jpeg, size_wh
+from crack_seg_ros.pictures.images import Pixels, decode, encode_jpeg
 
 STEP_PX = 12  # Half a metre a second at 30 Hz and one millimetre a pixel.
 
@@ -24,7 +24,7 @@ def _track_and_box(tracker: Tracker, seen: Segmentation) -> object:
 
 
 def _centre_lines(seen: Segmentation) -> float:
-    pieces = Pieces(seen.small_mask, seen.small_probability, size_wh(seen.image))
+    pieces = Pieces(seen.small_mask, seen.small_probability, seen.picture.size_wh)
     return Crack(pieces, range(1, pieces.count)).length_px if pieces.count > 1 else 0.0
 
 

@@ -55,7 +55,7 @@ class Tracker:
 
     def update(self, seen: Segmentation) -> list[Track]:
         """Take the next frame, and return the tracks that ended with it."""
-        pieces = Pieces(seen.small_mask, seen.small_probability, size_wh(seen.image))
+        pieces = Pieces(seen.small_mask, seen.small_probability, seen.picture.size_wh)
         cells_wh = np.divide(size_wh(seen.small_mask), CELL_PX)
         self._follow_road(seen.small_rgb, needed=bool(self.tracks) or pieces.count > 1)
         numbers_by_track = self._assign(pieces, cells_wh)

@@ -28,6 +28,7 @@ from crack_seg_ros.pictures.images import (
     size_wh,
 )
 from crack_seg_ros.pictures.layers import HALF_LEVEL
+from crack_seg_ros.pictures.picture import Picture
 from crack_seg_ros.support.errors import CrackSegError
 
 SHEET_COLUMNS, SHEET_SAMPLES = 6, 36
@@ -105,7 +106,7 @@ def _tile(root: Path, entry: ManifestEntry) -> Pixels:
     image = read_image(sample_path(root, "images", entry.stem))
     mask = read_grey(sample_path(root, "masks", entry.stem))
     style = OverlaySettings(overlay_colour="green" if entry.label_status == CORRECTED else "red")
-    overlay = draw_overlay(Segmentation(image, image, mask, HALF_LEVEL), style)
+    overlay = draw_overlay(Segmentation(Picture(image), image, mask, HALF_LEVEL), style)
     tile = cv2.resize(overlay, TILE_WH, interpolation=cv2.INTER_AREA)
     tile = cv2.copyMakeBorder(tile, 0, 18, 0, 2, cv2.BORDER_CONSTANT)
     caption, corner = f"{entry.stem[-6:]} {entry.reason}", (3, TILE_WH[1] + 13)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from crack_seg_ros.support.geometry import Array, Points, norms
+from crack_seg_ros.support.nearby import Nearest
 
 EQUATOR_RADIUS_M = 6_378_137.0  # WGS 84.
 ECCENTRICITY_SQUARED = 6.694_379_990_14e-3
@@ -59,7 +59,7 @@ class Earth:
 
     def __init__(self, fixes: Sequence[Fix]) -> None:
         self._fixes = np.array([fix[1:] for fix in fixes], float).reshape(-1, 5)
-        self._tree = cKDTree(self._fixes[:, :2])
+        self._nearest = Nearest(self._fixes[:, :2])
         self._fits: dict[complex, _Fit | None] = {}
 
     def place(self, points_m: Points) -> Placed:
@@ -77,8 +77,8 @@ class Earth:
         return placed
 
     def _fit_at(self, point_m: Points) -> "_Fit | None":
-        _, rows = self._tree.query(point_m, NEAR_FIXES, distance_upper_bound=REACH_M)
-        near = self._fixes[rows[rows < len(self._fixes)]]
+        distances_m, rows = self._nearest.several(point_m[None], NEAR_FIXES)
+        near = self._fixes[rows[distances_m < REACH_M]]
         return _Fit(near, point_m) if len(near) else None
 
 

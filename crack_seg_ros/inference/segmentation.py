@@ -8,15 +8,16 @@ import cv2
 import numpy as np
 
 from crack_seg_ros.inference.scaling import enlarged, network_input
-from crack_seg_ros.pictures.images import Pixels, size_wh
+from crack_seg_ros.pictures.images import Pixels, check_frame_size, size_wh
 from crack_seg_ros.pictures.layers import CRACK, HALF_LEVEL, PAVEMENT, REGIONS, Layers
+from crack_seg_ros.pictures.picture import Picture
 
 
 @dataclass(frozen=True, eq=False)
 class Segmentation:
     """Cracks count only on pavement. Each picture is computed when first read."""
 
-    image: Pixels
+    picture: Picture
     small_rgb: Pixels
     """What the network saw."""
     small_crack: Pixels
@@ -26,10 +27,15 @@ class Segmentation:
     small_regions: Layers = field(default_factory=dict)
     """The further layers that the weights have."""
 
+    @property
+    def image(self) -> Pixels:
+        """The frame itself."""
+        return self.picture.whole
+
     @cached_property
     def probability(self) -> Pixels:
         """Probability of a crack x 255, at the frame's size."""
-        crack = enlarged(self.small_crack, size_wh(self.image))
+        crack = enlarged(self.small_crack, self.picture.size_wh)
         return crack if self._is_all(PAVEMENT) else cv2.min(crack, self.pavement)
 
     @cached_property
@@ -53,7 +59,7 @@ class Segmentation:
     @cached_property
     def pavement(self) -> Pixels:
         """255 on pavement and 0 elsewhere, at the frame's size."""
-        return self._region(PAVEMENT, size_wh(self.image))
+        return self._region(PAVEMENT, self.picture.size_wh)
 
     @cached_property
     def small_pavement(self) -> Pixels:
@@ -64,11 +70,11 @@ class Segmentation:
 
     def region(self, name: str) -> Pixels:
         """Return a layer of `REGIONS` as 0 or 255, at the frame's size."""
-        return self.pavement if name == PAVEMENT else self._region(name, size_wh(self.image))
+        return self.pavement if name == PAVEMENT else self._region(name, self.picture.size_wh)
 
     @property
     def _is_unscaled(self) -> bool:
-        return size_wh(self.small_crack) == size_wh(self.image)
+        return size_wh(self.small_crack) == self.picture.size_wh
 
     def _is_all(self, name: str) -> bool:
         return bool(np.min(self.small_regions.get(name, REGIONS[name])) >= HALF_LEVEL)
@@ -84,9 +90,14 @@ def _thresholded(probability: Pixels, level: int) -> Pixels:
 
 
 def segmented(
-    image: Pixels, infer: Callable[[Pixels], Layers], max_pixels: int, level: int = HALF_LEVEL
+    image: Pixels | Picture,
+    infer: Callable[[Pixels], Layers],
+    max_pixels: int,
+    level: int = HALF_LEVEL,
 ) -> Segmentation:
     """Run a runtime's `infer` on a BGR or grey frame of any size."""
-    rgb = network_input(image, max_pixels)
+    picture = image if isinstance(image, Picture) else Picture(image)
+    check_frame_size(*picture.size_wh)
+    rgb = network_input(picture.reduced(max_pixels), max_pixels)
     layers = infer(rgb)
-    return Segmentation(image, rgb, layers.pop(CRACK), level, layers)
+    return Segmentation(picture, rgb, layers.pop(CRACK), level, layers)

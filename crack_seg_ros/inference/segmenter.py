@@ -6,7 +6,8 @@ from crack_seg_ros.inference.runtime import CPU_RUNTIMES, DEVICES, open_runtime
 from crack_seg_ros.inference.scaling import DEFAULT_MAX_PIXELS
 from crack_seg_ros.inference.segmentation import Segmentation, segmented
 from crack_seg_ros.inference.weights import load_weights
-from crack_seg_ros.pictures.images import MAX_FRAME_PIXELS, Pixels, check_frame_size, size_wh
+from crack_seg_ros.pictures.images import MAX_FRAME_PIXELS, Pixels
+from crack_seg_ros.pictures.picture import Picture
 from crack_seg_ros.support.settings import Settings, setting
 
 __all__ = ["Segmentation", "Segmenter", "SegmenterSettings"]
@@ -55,7 +56,6 @@ class Segmenter:
         threshold = round(self.level / 255, 3)
         return {"network": self.card.network, "sha256": self.sha256, "threshold": threshold}
 
-    def segment(self, image: Pixels) -> Segmentation:
+    def segment(self, image: Pixels | Picture) -> Segmentation:
         """Segment a uint8 BGR or grey image of any size."""
-        check_frame_size(*size_wh(image))
         return segmented(image, self.runtime.infer, self.settings.max_inference_pixels, self.level)

@@ -7,11 +7,12 @@ from crack_seg_ros.inference.segmentation import Segmentation, segmented
 from crack_seg_ros.inference.segmenter import Segmenter
 from crack_seg_ros.pictures.images import Pixels, size_wh
 from crack_seg_ros.pictures.layers import Layers
+from crack_seg_ros.pictures.picture import Picture
 
 CONTEXT_PX = 32
 
 
-def segment_ground(segmenter: Segmenter, image: Pixels, top_share: float) -> Segmentation:
+def segment_ground(segmenter: Segmenter, picture: Picture, top_share: float) -> Segmentation:
     """Segment a frame from that share of its height down, at the scale of the whole frame."""
 
     def infer(rgb: Pixels) -> Layers:
@@ -22,5 +23,5 @@ def segment_ground(segmenter: Segmenter, image: Pixels, top_share: float) -> Seg
         }
 
     if not top_share:
-        return segmenter.segment(image)
-    return segmented(image, infer, segmenter.settings.max_inference_pixels, segmenter.level)
+        return segmenter.segment(picture)
+    return segmented(picture, infer, segmenter.settings.max_inference_pixels, segmenter.level)

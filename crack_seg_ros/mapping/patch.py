@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.spatial import cKDTree
 
 from crack_seg_ros.cracks.centre_line import centre_branches
 from crack_seg_ros.cracks.widths import widths_px
@@ -14,7 +13,7 @@ from crack_seg_ros.mapping import layers
 from crack_seg_ros.mapping.ground_map import Box, GroundMap, Layers
 from crack_seg_ros.mapping.layers import Verdict
 from crack_seg_ros.mapping.registration import sampled, sampled_at
-from crack_seg_ros.pictures.images import Pixels, size_wh
+from crack_seg_ros.pictures.images import Pixels
 from crack_seg_ros.pictures.layers import CRACK, REGIONS
 from crack_seg_ros.support.geometry import (
     Array,
@@ -25,6 +24,7 @@ from crack_seg_ros.support.geometry import (
     segment_ends,
     unit_normals,
 )
+from crack_seg_ros.support.nearby import Nearest
 
 QUALITY_SHARES = {Verdict.JUDGED: 1, Verdict.NOT_PAVEMENT: 0.9, Verdict.BLURRED: 0.2}
 """What a verdict leaves of a view's quality. Any other leaves just enough to be painted."""
@@ -118,13 +118,13 @@ def _width_layers(mask: Pixels, shares: Array, seen: Segmentation, cell_m: float
     starts, ends = segment_ends([branch.points + np.array([left, top]) for branch in branches])
     middles, normals = (starts + ends) / 2, unit_normals(ends - starts)
     sides = np.stack([middles - normals / 2, middles + normals / 2]).astype(np.float32)
-    first_px, second_px = (sampled_at(shares, side) * size_wh(seen.image) - 0.5 for side in sides)
+    first_px, second_px = (sampled_at(shares, side) * seen.picture.size_wh - 0.5 for side in sides)
     px_per_cell = norms(second_px - first_px).clip(1e-3)
     typical_px = cv2.countNonZero(mask) / norms(ends - starts).sum() * np.median(px_per_cell)
     across = (second_px - first_px) / px_per_cell[:, None]
     width_px = widths_px(seen.image, seen.mask, (first_px + second_px) / 2, across, typical_px)
     cells: Array = cv2.findNonZero(mask).reshape(-1, 2)
-    nearest = cKDTree(middles).query(cells)[1]
+    nearest = Nearest(middles).to(cells)[1]
     result: Layers = {}
     for name, values in (
         (layers.WIDTH, width_px / px_per_cell * cell_m / layers.WIDTH_UNIT_M),

@@ -68,6 +68,7 @@ class Playback:
         wants: Callable[[str, int, Matrix | None], bool] | None = None,
         *,
         top_share: Callable[[str], float] | None = None,
+        needs_whole: Callable[[Segmentation], object] = lambda _: True,
         skip: int = 0,
         last: int | None = None,
     ) -> Iterator[Step]:
@@ -80,9 +81,11 @@ class Playback:
         def work(
             frame: Frame, top: float, then: Callable[[Segmentation], None] | None
         ) -> Segmentation:
-            seen = segment_ground(self._engine.segmenter, frame.read(), top)
+            seen = segment_ground(self._engine.segmenter, frame.open(), top)
             if then:
                 then(seen)
+            if needs_whole(seen):
+                _ = seen.image  # Decoded here, it does not hold up the caller.
             return seen
 
         ahead: deque[tuple[Frame, Shot, Future[Segmentation], bool, int]] = deque()
@@ -113,7 +116,7 @@ class Playback:
             seen = result.result()
         except BadFrameError as error:
             self.bad_frames += 1
-            logger.error("skipped %s: %s", frame.name, error)
+            logger.error("skipped %s: %s", frame.origin, error)
         else:
             self.frames += 1
             yield Step(frame, shot, seen, wanted, number)

@@ -37,7 +37,7 @@ class SegmentJob:
         """Segment one recording, and return its counts."""
         playback = Playback(feed, self.engine, self._settings)
         if self._masks_only:
-            for _ in playback.steps(self._mask_writer):
+            for _ in playback.steps(self._mask_writer, needs_whole=lambda _: False):
                 pass
         elif feed.is_footage:
             pipeline = Pipeline(self._settings)

@@ -14,7 +14,6 @@ from crack_seg_ros.ground.settings import GroundSettings
 from crack_seg_ros.inference.segmenter import SegmenterSettings
 from crack_seg_ros.mapping.loops import LoopWatch
 from crack_seg_ros.offline.playback import Engine, Playback, Step
-from crack_seg_ros.pictures.images import size_wh
 from crack_seg_ros.pipeline import Pipeline, PipelineSettings
 from crack_seg_ros.sources.feed import Feed
 from crack_seg_ros.sources.tracks import Tracked
@@ -63,6 +62,7 @@ def survey_feed(
         for step in playback.steps(
             wants=lambda *frame: sheets.pipeline.wants(*frame),
             top_share=lambda camera: sheets.pipeline.top_share(camera),
+            needs_whole=lambda seen: seen.small_mask.any(),  # To measure widths in.
             skip=skip,
             last=frames[1],
         ):
@@ -93,7 +93,7 @@ class _Sheets:
 
     def take(self, step: Step) -> None:
         pipeline, camera = self.pipeline, step.shot.camera
-        view = step.shot.view_of(size_wh(step.seen.image))
+        view = step.shot.view_of(step.seen.picture.size_wh)
         if isinstance(view, Problem) and any(
             eye.is_placed for name, eye in pipeline.eyes.items() if name != camera
         ):

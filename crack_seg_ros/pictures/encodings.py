@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from crack_seg_ros.pictures.images import Pixels, check_frame_size, decode, to_8_bit
+from crack_seg_ros.pictures.picture import Picture
 from crack_seg_ros.support.errors import BadFrameError
 
 
@@ -81,13 +82,17 @@ def video_codec(message: Any) -> str | None:
     return next((VIDEO_CODECS[word] for word in words if word in VIDEO_CODECS), None)
 
 
-def decode_message(message: Any, min_pixels: int = 0) -> Pixels:
-    """Return the BGR pixels of an `Image` or a `CompressedImage`; they may share its memory.
+def picture_of(message: Any) -> Picture:
+    """Return the BGR picture in an `Image` or a `CompressedImage`; it may share its memory."""
+    return Picture(_unpacked(message) if is_compressed(message) else _converted(message))
 
-    `min_pixels` is as for `decode`.
-    """
-    if is_compressed(message):
-        return _decompressed(message, min_pixels)
+
+def decode_message(message: Any) -> Pixels:
+    """Return all its pixels."""
+    return picture_of(message).whole
+
+
+def _converted(message: Any) -> Pixels:
     layout = LAYOUTS.get(message.encoding.lower())
     if layout is None:
         why = "is a depth image, not a photograph" if is_depth(message) else "is not supported"
@@ -96,7 +101,7 @@ def decode_message(message: Any, min_pixels: int = 0) -> Pixels:
     return pixels if layout.to_bgr is None else cv2.cvtColor(pixels, layout.to_bgr)
 
 
-def _decompressed(message: Any, min_pixels: int) -> Pixels:
+def _unpacked(message: Any) -> Pixels | bytes:
     # image_transport writes "ORIGINAL_ENCODING; CODEC compressed STORED_ENCODING".
     original, _, stored = message.format.lower().partition(";")
     if "compresseddepth" in stored + original:
@@ -109,7 +114,7 @@ def _decompressed(message: Any, min_pixels: int) -> Pixels:
     mosaic = LAYOUTS.get(original.strip()) if original.startswith("bayer") else None
     if mosaic and mosaic.to_bgr is not None and "bgr" not in stored and "rgb8" not in stored:
         return cv2.cvtColor(decode(bytes(message.data), grey=True), mosaic.to_bgr)
-    return decode(bytes(message.data), min_pixels)
+    return bytes(message.data)
 
 
 def _values(message: Any, layout: _Layout) -> Pixels:

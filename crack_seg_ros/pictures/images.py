@@ -26,7 +26,7 @@ IMAGE_NAME = re.compile(
 TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 HEIF_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif", b"ftypmsf")
 OPENCV_FORMATS = ("JPEG", "MPO", "PNG", "PPM", "JPEG2000")  # It is faster, and keeps 16 bits.
-JPEG_REDUCTIONS = {4: cv2.IMREAD_REDUCED_GRAYSCALE_4, 2: cv2.IMREAD_REDUCED_GRAYSCALE_2}
+REDUCED_BY = {1: 0, 2: cv2.IMREAD_REDUCED_GRAYSCALE_2, 4: cv2.IMREAD_REDUCED_GRAYSCALE_4}
 ORIENTATION_TAG, SUBFILE_TAG, BITS_TAG = 0x0112, 0x00FE, 0x0102
 JPEG_START, JPEG_END = b"\xff\xd8", b"\xff\xd9"
 MAX_FRAME_PIXELS = 64_000_000
@@ -104,11 +104,8 @@ def to_8_bit(image: Pixels) -> Pixels:
     return cv2.convertScaleAbs(image, alpha=255 / (2**bits - 1))
 
 
-def decode(content: bytes, min_pixels: int = 0, *, grey: bool = False) -> Pixels:
-    """Return the upright 8-bit image in a JPEG, PNG or similar buffer.
-
-    Given `min_pixels`, a JPEG comes at a half or a quarter of its size if that leaves as many.
-    """
+def decode(content: bytes, *, grey: bool = False, reduction: int = 1) -> Pixels:
+    """Return the upright 8-bit image in a JPEG, PNG or similar buffer; a JPEG can be reduced."""
     if content.startswith(TIFF_STARTS) and not _is_shallow(content):
         pixels = _deep_tiff(content)
     else:
@@ -119,18 +116,13 @@ def decode(content: bytes, min_pixels: int = 0, *, grey: bool = False) -> Pixels
                     # OpenCV 4 would fill the rest of a cut JPEG with grey, and say nothing.
                     if content.find(JPEG_END, stream.tell()) < 0:
                         raise BadFrameError(f"the JPEG breaks off after {len(content)} bytes")
-                    flags |= _reduction(image.width * image.height, min_pixels)
+                    flags |= REDUCED_BY[reduction]
                 return _by_opencv(content, flags)
             upright = PIL.ImageOps.exif_transpose(image).convert("RGB")
             pixels = cv2.cvtColor(np.asarray(upright), cv2.COLOR_RGB2BGR)
     if grey == (pixels.ndim == 2):
         return pixels
     return cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY if grey else cv2.COLOR_GRAY2BGR)
-
-
-def _reduction(pixels: int, min_pixels: int) -> int:
-    fitting = (flag for by, flag in JPEG_REDUCTIONS.items() if 0 < min_pixels <= pixels / by**2)
-    return next(fitting, 0)
 
 
 def _by_opencv(content: bytes, flags: int) -> Pixels:
@@ -163,10 +155,10 @@ def _deep_tiff(content: bytes) -> Pixels:
     return np.array(PIL.ImageOps.exif_transpose(image))
 
 
-def read_image(path: Path, min_pixels: int = 0, *, grey: bool = False) -> Pixels:
+def read_image(path: Path, *, grey: bool = False) -> Pixels:
     """Return `decode` of a file; an error names it."""
     try:
-        return decode(path.read_bytes(), min_pixels, grey=grey)
+        return decode(path.read_bytes(), grey=grey)
     except (BadFrameError, OSError) as error:
         raise BadFrameError(f"{path}: {error}") from None
 

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
-from scipy.spatial import cKDTree
 
 from crack_seg_ros.mapping.layers import Verdict
 from crack_seg_ros.reports.placing import Placing
@@ -90,6 +89,8 @@ def _pieces(cracks: Sequence[CrackRecord]) -> tuple[list[Share], Points, Array, 
 
 def _inside(sections: Sequence[OwnSection], points: Points) -> Iterator[Array]:
     """Yield the indices of the points in each polygon."""
+    from scipy.spatial import cKDTree  # Slow to load, and most surveys have no such sections.
+
     points = points + 1e-12  # One on a shared edge then falls into just one of the two.
     tree = cKDTree(points, balanced_tree=False)
     for section in sections:

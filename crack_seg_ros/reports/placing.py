@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 import shapely
-from scipy.spatial import cKDTree
 
 from crack_seg_ros.ground.earth import PATCH_M, REACH_M, Earth, Fix
 from crack_seg_ros.support.geometry import Array, Points
+from crack_seg_ros.support.nearby import Nearest
 
 ANCHOR_SPACING_M = 20.0
 PROBE_M = 0.01
@@ -32,12 +32,12 @@ class Placing:
         self.is_on_earth = bool(len(self._anchors))
 
     @cached_property
-    def _nearest_anchor(self) -> cKDTree:
-        return cKDTree(self._anchors_m)
+    def _nearest_anchor(self) -> Nearest:
+        return Nearest(self._anchors_m)
 
     def is_reckoned(self, points_m: Points) -> Array:
         """Return whether each point is too far from all fixes to be placed by them."""
-        return np.asarray(cKDTree(self._fixes_m).query(points_m)[0] > REACH_M)
+        return np.asarray(Nearest(self._fixes_m).to(points_m)[0] > REACH_M)
 
     def points(self, points_m: Points) -> Points:
         if not self.is_on_earth or not len(points_m):
@@ -60,7 +60,7 @@ class Placing:
         """Where no fix is near, go on straight from the nearest place that has some."""
         lon_lat, _, known = self._earth.place(nodes_m)
         if not known.all():
-            nearest = self._nearest_anchor.query(nodes_m[~known])[1]
+            nearest = self._nearest_anchor.to(nodes_m[~known])[1]
             anchors_m, anchors = self._anchors_m[nearest], self._anchors[nearest]
             lon_lat[~known] = anchors
             for axis, arms_m in enumerate((nodes_m[~known] - anchors_m).T):

@@ -19,7 +19,7 @@ from rosbags.interfaces import (
 )
 from rosbags.rosbag2 import StoragePlugin, Writer, WriterError
 
-from crack_seg_ros.pictures.encodings import decode_message, is_depth, stamp_ns, video_codec
+from crack_seg_ros.pictures.encodings import is_depth, picture_of, stamp_ns, video_codec
 from crack_seg_ros.sources import bag_topics
 from crack_seg_ros.sources.bag_files import bags_in
 from crack_seg_ros.sources.feed import USUAL_TYPES, Feed, Frame, Item, Role, bad_frame
@@ -38,8 +38,8 @@ def serialised(message: Any) -> bytes:
 
 def frame_item(message: Any, time_ns: int, name: str, origin: str, topic: str = "") -> Item:
     """Return the item for an `Image` or `CompressedImage`."""
-    read = partial(decode_message, message)
-    frame = Frame(name, origin, stamp_ns(message), read, message.header.frame_id)
+    picture = partial(picture_of, message)
+    frame = Frame(name, origin, stamp_ns(message), picture, message.header.frame_id)
     return Item(Role.IMAGE, time_ns, message, frame, topic)
 
 

@@ -1,11 +1,12 @@
 """What every source yields."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Protocol
 
 from crack_seg_ros.pictures.images import Pixels
+from crack_seg_ros.pictures.picture import Picture
 from crack_seg_ros.support.errors import BadFrameError
 
 CAMERA_FRAME = "camera_optical_frame"
@@ -39,19 +40,13 @@ COMPRESSED_TYPE = "sensor_msgs/msg/CompressedImage"
 ONLY_IMAGES = {Role.IMAGE: USUAL_TYPES[Role.IMAGE]}
 
 
-class Read(Protocol):
-    def __call__(self, min_pixels: int = 0) -> Pixels:
-        """Return BGR pixels. Given `min_pixels`, they may be scaled down to no fewer than that."""
-        ...
+def bad_frame(why: str) -> Callable[[], Picture]:
+    """Return the `open` of a frame that is known to be lost."""
 
-
-def bad_frame(why: str) -> Read:
-    """Return the `read` of a frame that is known to be lost."""
-
-    def read(min_pixels: int = 0) -> Pixels:
+    def fail() -> Picture:
         raise BadFrameError(why)
 
-    return read
+    return fail
 
 
 @dataclass(frozen=True)
@@ -63,8 +58,12 @@ class Frame:
     origin: str
     """Its file, followed by `#` and its number if that holds several."""
     stamp_ns: int
-    read: Read
+    open: Callable[[], Picture]
     frame_id: str = CAMERA_FRAME
+
+    def read(self) -> Pixels:
+        """Return all its pixels, as BGR."""
+        return self.open().whole
 
 
 @dataclass(frozen=True)

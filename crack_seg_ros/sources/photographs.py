@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from crack_seg_ros.pictures.images import read_image
+from crack_seg_ros.pictures.picture import Picture
 from crack_seg_ros.sources.feed import ONLY_IMAGES, Frame, Item, Role
 
 
@@ -25,5 +25,5 @@ class Photographs:
             path = self.paths[number // self.repeats]
             even_ns = round(number * self.period_s * 1e9)
             at_ns = start_ns + (self._offsets_ns[number] if self._offsets_ns else even_ns)
-            frame = Frame(path.stem, str(path.absolute()), at_ns, partial(read_image, path))
+            frame = Frame(path.stem, str(path.absolute()), at_ns, partial(Picture.of_file, path))
             yield Item(Role.IMAGE, at_ns, frame=frame)

@@ -13,7 +13,8 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from crack_seg_ros.pictures.images import Pixels, check_frame_size
+from crack_seg_ros.pictures.images import check_frame_size
+from crack_seg_ros.pictures.picture import Picture
 from crack_seg_ros.sources.feed import ONLY_IMAGES, Frame, Item, Role
 from crack_seg_ros.support.errors import BadFrameError, CrackSegError
 
@@ -28,12 +29,12 @@ ANY_TAGS: dict[str, Any] = (
 FIRST_SET_CLOCK = datetime(2001, 1, 1, tzinfo=timezone.utc)
 
 
-def pixels_of(picture: av.VideoFrame, min_pixels: int = 0) -> Pixels:
+def upright(picture: av.VideoFrame) -> Picture:
     """Return a decoded frame as upright BGR."""
     if picture.is_corrupt:
         raise BadFrameError("the frame is damaged")
     turned = np.rot90(picture.to_ndarray(format="bgr24"), round(picture.rotation / 90))
-    return np.ascontiguousarray(turned)
+    return Picture(np.ascontiguousarray(turned))
 
 
 class Video:
@@ -83,7 +84,7 @@ class Video:
         for number, (at_s, picture) in enumerate(self._timed(self._pictures())):
             at_ns = start_ns + round(at_s * 10**9)
             name, origin = f"{self._path.stem}_{number:06d}", f"{self._path}#{number}"
-            frame = Frame(name, origin, at_ns, partial(pixels_of, picture))
+            frame = Frame(name, origin, at_ns, partial(upright, picture))
             yield Item(Role.IMAGE, at_ns, frame=frame)
 
     def _timed(self, pictures: Iterator[av.VideoFrame]) -> Iterator[tuple[float, av.VideoFrame]]:

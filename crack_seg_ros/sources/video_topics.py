@@ -10,7 +10,7 @@ from typing import Any, cast
 import av
 
 from crack_seg_ros.sources.feed import Item
-from crack_seg_ros.sources.video import pixels_of
+from crack_seg_ros.sources.video import upright
 from crack_seg_ros.support.errors import CrackSegError
 
 logger = logging.getLogger(__name__)
@@ -54,4 +54,4 @@ class _Stream:
             for picture in self._decoder.decode(packet):
                 item = self._waiting.pop(-1 if picture.pts is None else picture.pts, None)
                 if item and item.frame:
-                    yield replace(item, frame=replace(item.frame, read=partial(pixels_of, picture)))
+                    yield replace(item, frame=replace(item.frame, open=partial(upright, picture)))

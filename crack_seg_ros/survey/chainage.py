@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from crack_seg_ros.mapping.ground_map import Station
 from crack_seg_ros.support.geometry import Array, Points, norms
+from crack_seg_ros.support.nearby import Nearest
 
 SECTION_M = 10.0
 MIN_LANE_M = 0.5
@@ -25,7 +25,7 @@ class Chainage:
         lane_m = max(MIN_LANE_M, float(np.median([station.view_m for station in route])))
         runs = _runs(points_m, lane_m)
         self._nodes_m = np.vstack(runs)
-        self._tree = cKDTree(self._nodes_m)
+        self._nearest = Nearest(self._nodes_m)
         self._run = np.repeat(np.arange(len(runs)), [len(run) for run in runs])
         steps = np.vstack([np.gradient(run, axis=0) if len(run) > 1 else [[0, 0]] for run in runs])
         self._directions = steps / norms(steps).clip(1e-9)[:, None]
@@ -44,7 +44,7 @@ class Chainage:
         """Each unbranched run of the spine: its points, and their chainage."""
 
     def _within_run(self, points_m: Points) -> tuple[Array, Array]:
-        node = self._tree.query(points_m)[1]
+        node = self._nearest.to(points_m)[1]
         past_m = ((points_m - self._nodes_m[node]) * self._directions[node]).sum(axis=1)
         return self._run[node], self._along_m[node] + past_m
 

@@ -8,10 +8,10 @@ from functools import cached_property
 from itertools import product
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from crack_seg_ros.mapping.ground_map import TILE_CELLS, GroundMap, TileKey
 from crack_seg_ros.support.geometry import Array, Points, norms, touching_groups
+from crack_seg_ros.support.nearby import pairs_within
 from crack_seg_ros.survey import alligator
 from crack_seg_ros.survey.record import CrackRecord
 from crack_seg_ros.survey.segments import NO_SEGMENTS, lengths_m, middles_m, trace_tile
@@ -126,8 +126,8 @@ class CrackReader:
     def _split(self, key: TileKey, segments: Array) -> list[Fragment]:
         in_area = segments["area_m2"] > 0
         lines = segments[~in_area]
-        pairs = cKDTree(middles_m(lines)).query_pairs(self.link_m, output_type="ndarray")
-        groups = touching_groups(len(lines), pairs)
+        points_m = middles_m(lines)
+        groups = touching_groups(len(lines), pairs_within(self.link_m, points_m, points_m))
         fragments = [Fragment(key, lines[groups == group], None) for group in np.unique(groups)]
         square = tuple(round((index + 0.5) * self._tile_m / AREA_SQUARE_M) for index in key)
         return fragments + [Fragment(key, segments[in_area], square)] * bool(in_area.any())
@@ -152,10 +152,8 @@ class CrackReader:
         if not (some and others):
             return []
         (points_m, owners), (other_m, other_owners) = points_of(some), points_of(others)
-        near = cKDTree(points_m).sparse_distance_matrix(
-            cKDTree(other_m), self.link_m, output_type="ndarray"
-        )
-        codes = np.unique(owners[near["i"]] * len(others) + other_owners[near["j"]])
+        own, other = pairs_within(self.link_m, points_m, other_m).T
+        codes = np.unique(owners[own] * len(others) + other_owners[other])
         return [(some[code // len(others)], others[code % len(others)]) for code in codes.tolist()]
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from crack_seg_ros.cracks.measure import CELL_PX, Crack
 from crack_seg_ros.cracks.tracker import Track
@@ -13,6 +12,7 @@ from crack_seg_ros.inference.segmentation import Segmentation
 from crack_seg_ros.mapping.placer import Placement
 from crack_seg_ros.pictures.images import size_wh
 from crack_seg_ros.support.geometry import moved, norms
+from crack_seg_ros.support.nearby import Nearest
 from crack_seg_ros.survey.reader import CrackReader, Fragment, points_of
 
 LEFT_BEHIND_VIEWS = 0.3
@@ -50,19 +50,19 @@ class Outlook:
         """Return one for each track and each crack under it, best first."""
         fragments, view, found = self._fragments(reader), self.placement.view, []
         points_m, owners = points_of(fragments)
-        tree = cKDTree(points_m)
+        tree = Nearest(points_m)
         for track in self.tracks if fragments else ():
             if not (crack := track.current):
                 continue
             shares = (crack.cells_xy + 0.5) * CELL_PX / size_wh(self.seen.small_mask)
             ground_m = view.to_ground(shares)
             shares, ground_m = (a[np.isfinite(ground_m[:, 0])] for a in (shares, ground_m))
-            distances_m, nearest = tree.query(moved(self.placement.map_from_ground, ground_m))
+            distances_m, nearest = tree.to(moved(self.placement.map_from_ground, ground_m))
             hits = distances_m < reader.link_m
             if not hits.any():
                 continue
             middle = shares[hits].mean(axis=0) + np.array(
-                [[0, 0], [1 / self.seen.image.shape[1], 0]]
+                [[0, 0], [1 / self.seen.picture.size_wh[0], 0]]
             )
             pixel_m = float(np.nan_to_num(norms(np.diff(view.to_ground(middle), axis=0))[0]))
             votes = np.bincount(owners[nearest[hits]])

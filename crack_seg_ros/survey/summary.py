@@ -4,11 +4,11 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
-from scipy.spatial import cKDTree
 from shapely.ops import linemerge
 
 from crack_seg_ros.mapping.ground_map import GroundMap
 from crack_seg_ros.support.geometry import Array, Points, norms, touching_groups
+from crack_seg_ros.support.nearby import pairs_within
 from crack_seg_ros.survey.classes import line_type, width_class
 from crack_seg_ros.survey.record import Stretch, rounded_lines
 from crack_seg_ros.survey.segments import lengths_m, middles_m
@@ -95,7 +95,7 @@ def _lines(segments: Array, cell_m: float) -> list[Points]:
     if len(lines) == 1:
         return lines
     tips = np.vstack([starts[firsts], ends[lasts]])
-    pairs = cKDTree(tips).query_pairs(SNAP_CELLS * cell_m, output_type="ndarray")
+    pairs = pairs_within(SNAP_CELLS * cell_m, tips, tips)
     snapped = tips[touching_groups(len(tips), pairs)].reshape(2, -1, 2).transpose(1, 0, 2)
     kept = []
     for line, line_tips in zip(lines, snapped, strict=True):

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from crack_seg_ros.pictures.images import Pixels
-from crack_seg_ros.training import camera_faults, painted_cracks, shapes, surroundings
-from crack_seg_ros.training.clutter import PAINTERS
+from crack_seg_ros.training import camera_faults, clutter, painted_cracks, shapes, surroundings
 from crack_seg_ros.training.crops import Crop, log_uniform
 from crack_seg_ros.training.recipe import Recipe
 
@@ -20,19 +19,18 @@ def augmented(rng: Generator, crop: Crop, another: Callable[[], Crop], recipe: R
     if bare:
         crop = surroundings.plain_ground(rng, crop.side_px)
     if rng.random() < (0.7 if bare else recipe.painted_cracks):
-        kind = rng.random()
-        if kind < 0.35:
+        if rng.random() < 0.25:
             painted_cracks.transplant(rng, crop, another())
         else:
-            (painted_cracks.ragged_crack if kind < 0.75 else painted_cracks.even_crack)(rng, crop)
+            painted_cracks.PAINTERS[rng.integers(len(painted_cracks.PAINTERS))](rng, crop)
     if rng.random() < recipe.mixing:
         if rng.random() < 0.8:
             surroundings.adjoin(rng, crop, another())
         else:
             surroundings.machine(rng, crop)
     if rng.random() < recipe.clutter:
-        for index in rng.integers(len(PAINTERS), size=rng.integers(1, 3)):
-            PAINTERS[index](rng, crop)
+        for index in rng.integers(len(clutter.PAINTERS), size=rng.integers(1, 3)):
+            clutter.PAINTERS[index](rng, crop)
     crop.image = _relit(rng, crop.image)
     if rng.random() < recipe.camera_faults:
         crop.image = _degraded(rng, crop.image)

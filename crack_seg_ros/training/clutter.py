@@ -21,8 +21,8 @@ def shadow(rng: Generator, crop: Crop) -> None:
         cover = shapes.area(rng, side_px)
     else:
         lines = (shapes.wandering(rng, side_px, 60, 0.15) for _ in range(rng.integers(1, 4)))
-        cover = np.maximum.reduce([drawn(side_px, line, rng.uniform(5, 28)) for line in lines])
-    cover = softened(cover, rng.uniform(0.6 if kind < 0.7 else 1.8, 4))
+        cover = np.maximum.reduce([drawn(side_px, line, rng.uniform(7, 28)) for line in lines])
+    cover = softened(cover, rng.uniform(0.6 if kind < 0.7 else 2.2, 4.5))
     crop.dim(cover, rng.uniform(0.22, 0.75), rng.uniform(1, 1.3))
 
 
@@ -48,7 +48,7 @@ def joints(rng: Generator, crop: Crop) -> None:
     """Saw dead-straight joints between slabs. One such line alone might be a crack."""
     side_px, angle_rad = crop.side_px, shapes.heading(rng)
     width_px, cover = rng.uniform(1, 2.6) ** 2, np.zeros((side_px, side_px), np.float32)
-    spacing_px = log_uniform(rng, 50, 300)
+    spacing_px = log_uniform(rng, 40, 200)
     for turn_rad in (angle_rad, angle_rad + np.pi / 2):
         line, across = shapes.straight_line(rng, side_px, turn_rad), turn_rad + np.pi / 2
         offsets_px = np.arange(-1.5 * side_px, 1.5 * side_px, spacing_px * rng.uniform(1, 2))
@@ -100,11 +100,11 @@ def twig(rng: Generator, crop: Crop) -> None:
 
 def cable(rng: Generator, crop: Crop) -> None:
     """Lay a cable or a hose. Unlike a crack, it is smooth and catches the light."""
-    line, width_px = shapes.curve(rng, crop.side_px), log_uniform(rng, 5, 22)
+    line, width_px = shapes.curve(rng, crop.side_px), log_uniform(rng, 7, 24)
     bgr = rng.uniform(0, 255, 3) if rng.random() < 0.3 else np.full(3, rng.uniform(10, 60))
     _litter(rng, crop, drawn(crop.side_px, line, width_px), bgr, texture=0.02)
     gleam = drawn(crop.side_px, line + rng.uniform(-0.15, 0.15, 2) * width_px, width_px / 4)
-    crop.paint(softened(gleam, 0.5 + width_px / 12), bgr + rng.uniform(35, 110), texture=0.02)
+    crop.paint(softened(gleam, 0.5 + width_px / 12), bgr + rng.uniform(50, 120), texture=0.02)
 
 
 def leaves(rng: Generator, crop: Crop) -> None:

@@ -55,12 +55,9 @@ def _gravel(rng: Generator, crop: Crop) -> None:
 
 def _setts(rng: Generator, crop: Crop) -> None:
     """Divide the ground into cells, as cobbles or alligator cracking do."""
-    side_px, cell_px = crop.side_px, log_uniform(rng, 12, 60)
-    seeds = rng.random((side_px, side_px)) > cell_px**-2
-    cells = cv2.distanceTransformWithLabels(seeds.view(np.uint8), cv2.DIST_L2, 5)[1]
-    size_px = int(rng.integers(2, 6))
-    edges = cv2.morphologyEx(cells.astype(np.float32), cv2.MORPH_GRADIENT, np.ones((size_px,) * 2))
-    crop.dim(shapes.softened(edges.clip(0, 1), rng.uniform(0.6, 1.5)), rng.uniform(0.2, 0.85))
+    borders = shapes.mesh(rng, crop.side_px, log_uniform(rng, 12, 60), rng.random())
+    gaps = cv2.dilate(borders, np.ones((rng.integers(1, 5),) * 2)).astype(np.float32)
+    crop.dim(shapes.softened(gaps, rng.uniform(0.6, 1.5)), rng.uniform(0.2, 0.85))
 
 
 def freeze_statistics(network: nn.Module) -> None:

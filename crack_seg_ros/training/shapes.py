@@ -59,6 +59,16 @@ def blobs(rng: Generator, side_px: int, grain_px: float, level: float) -> Pixels
     return (noise(rng, side_px, grain_px, grain_px / 4) > level).astype(np.float32)
 
 
+def mesh(rng: Generator, side_px: int, cell_px: float, regularity: float) -> Pixels:
+    """Return the borders of cells, one pixel wide: random cells at 0, even ones towards 1."""
+    corners = np.mgrid[0:side_px:cell_px, 0:side_px:cell_px].reshape(2, -1)
+    centres = corners + cell_px * (0.5 + (1 - regularity) * rng.uniform(-1, 1, corners.shape))
+    unmarked = np.ones((side_px, side_px), np.uint8)
+    unmarked[tuple(centres.astype(int) % side_px)] = 0
+    cells = cv2.distanceTransformWithLabels(unmarked, cv2.DIST_L2, 5)[1].astype(np.float32)
+    return (cv2.morphologyEx(cells, cv2.MORPH_GRADIENT, np.ones((2, 2))) > 0).view(np.uint8)
+
+
 def softened(cover: Pixels, sigma_px: float) -> Pixels:
     """Blur an edge."""
     return cv2.GaussianBlur(cover, (2 * int(2.5 * sigma_px) + 1,) * 2, sigma_px)

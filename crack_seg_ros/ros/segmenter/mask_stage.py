@@ -10,7 +10,7 @@ from std_msgs.msg import String
 
 from crack_seg_ros.inference.segmenter import Segmentation, Segmenter
 from crack_seg_ros.mapping.horizon import segment_ground
-from crack_seg_ros.pictures.encodings import decode_message, stamp_ns
+from crack_seg_ros.pictures.encodings import picture_of, stamp_ns
 from crack_seg_ros.ros.messages import image_message
 from crack_seg_ros.ros.node_settings import SegmenterNodeSettings
 from crack_seg_ros.ros.qos import is_wanted
@@ -69,7 +69,7 @@ class MaskStage:
             return
         top_share = 0.0 if is_shown else self._next_stage.top_share(self._camera)
         try:
-            seen = segment_ground(segmenter, decode_message(message), top_share)
+            seen = segment_ground(segmenter, picture_of(message), top_share)
         except BadFrameError as error:
             self.bad_frames.add(error)
             return
