@@ -7,6 +7,7 @@ import signal
 import sys
 
 from crack_seg_ros import __version__
+from crack_seg_ros.support.threads import use_no_thread_pools
 
 VERBS = {
     "segment": "Turn images, folders, videos or bags into masks, overlays and events.",
@@ -22,6 +23,8 @@ VERBS = {
 
 
 def main() -> int:
+    if sys.argv[1:2] not in (["train"], ["benchmark"]):  # They run torch, which needs its pools.
+        use_no_thread_pools()
     parser = argparse.ArgumentParser(prog="crack-seg", description="Pavement crack segmentation.")
     parser.add_argument("--version", action="version", version=__version__)
     verbs = parser.add_subparsers(dest="verb", required=True)

@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import sys
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -61,6 +62,8 @@ def run(arguments: argparse.Namespace) -> int:
     with Survey.open(folder) as survey:
         if not survey.facts.about:
             raise CrackSegError(f"no frame of {source} could be read")
+        # pyogrio would spend 0.4 s on loading it, for tables that we never ask for.
+        sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
         draw(survey)
         if dataset := arguments.export_rejected:
             print(f"{export_rejected(survey, dataset)} rejected cracks added to {dataset}")

@@ -6,7 +6,7 @@ from crack_seg_ros.ground.view import View
 from crack_seg_ros.mapping.registration import gap_m
 from crack_seg_ros.support.geometry import Matrix, Planar, flattened
 
-STEP_VIEWS = 0.3
+STEP_VIEWS = 0.4
 MAX_PAUSE_S = 0.4  # The poses may be lying, so the picture is asked this often.
 
 

@@ -93,11 +93,11 @@ def view_patch(
         layers.VERDICT: verdict,
         layers.PICTURE: cv2.cvtColor(sampled(seen.small_rgb, shares), cv2.COLOR_RGB2BGR),
     }
-    for name, default_level in REGIONS.items():
-        if name in seen.small_regions:
-            patch[name] = sampled(seen.small_regions[name], shares) // 128 * np.uint8(255)
+    for name in REGIONS:
+        if seen.is_all(name) or name not in seen.small_regions:
+            patch[name] = np.full_like(quality, 255 * seen.is_all(name))
         else:
-            patch[name] = np.full_like(quality, default_level)
+            patch[name] = sampled(seen.small_regions[name], shares) // 128 * np.uint8(255)
     if cv2.countNonZero(seen.small_mask):
         probability = sampled(seen.small_probability, shares)
         is_crack = (probability >= seen.level) & (quality > 0)

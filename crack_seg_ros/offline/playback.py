@@ -1,10 +1,12 @@
 """Runs a recording through the network, and gives each frame what is known about it."""
 
 import logging
+import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 
 from tqdm import tqdm
 
@@ -23,6 +25,7 @@ POSE_WAIT_NS, START_WAIT_NS = 1_200_000_000, 10 * 10**9
 MAX_WAITING_FRAMES, MAX_WAITING_BYTES = 150, 400 * 10**6
 FRAMES_AHEAD = 4
 """It does not depend on the cores, since what is wanted depends on how far ahead that is asked."""
+NICENESS = 5  # Of the workers. The caller takes frames one by one, and so sets the pace.
 logger = logging.getLogger(__name__)
 
 Prepare = Callable[[Frame], Callable[[Segmentation], None]]
@@ -92,7 +95,8 @@ class Playback:
         depth = FRAMES_AHEAD if wants else max(FRAMES_AHEAD, 2 * self._engine.workers)
         total, is_quiet = self._feed.frame_count, self._engine.is_quiet
         frames = tqdm(self._frames(), total=total, unit="frame", disable=is_quiet)
-        with ThreadPoolExecutor(self._engine.workers) as pool, frames:
+        pool = ThreadPoolExecutor(self._engine.workers, initializer=partial(os.nice, NICENESS))
+        with pool, frames:
             for number, (frame, camera, is_last) in enumerate(frames, 1):
                 if number <= skip:
                     continue

@@ -1,6 +1,5 @@
 """Our results as standard messages."""
 
-import array
 import importlib
 from collections.abc import Sequence
 from typing import Any
@@ -16,30 +15,29 @@ except ImportError:
     vision_msgs = None
 
 
-def _data(buffer: Any) -> "array.array[int]":
-    """Anything but an array would have each byte checked by the message's setter."""
-    data = array.array("B")
-    data.frombytes(buffer)
-    return data
+def _filled(message: Any, buffer: Any) -> Any:
+    """The message's setter would copy the bytes twice more, or check each of them."""
+    message.data.frombytes(buffer)
+    return message
 
 
 def image_message(header: Any, image: Pixels) -> Any:
     """Return `mono8` or `bgr8`."""
     flat = image.reshape(-1)
-    return Image(
+    message = Image(
         header=header,
         height=image.shape[0],
         width=image.shape[1],
         encoding="mono8" if image.ndim == 2 else "bgr8",
         step=len(flat) // image.shape[0],
-        data=_data(flat),
     )
+    return _filled(message, flat)
 
 
 def jpeg_message(header: Any, bgr: Pixels, quality: int) -> Any:
     """Return a JPEG, with the format string that image_transport writes."""
-    data = _data(encode_jpeg(bgr, quality))
-    return CompressedImage(header=header, format="bgr8; jpeg compressed bgr8", data=data)
+    message = CompressedImage(header=header, format="bgr8; jpeg compressed bgr8")
+    return _filled(message, encode_jpeg(bgr, quality))
 
 
 def detections_message(header: Any, cracks: Sequence[tuple[int, Crack]]) -> Any:

@@ -4,6 +4,7 @@ import itertools
 import struct
 import threading
 import time
+from collections import deque
 from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
@@ -21,6 +22,7 @@ from crack_seg_ros.ros.messages import image_message, jpeg_message, vision_msgs
 # Where a stamp lies in a serialised message. Patching it spares building each one anew.
 STAMP, STAMP_OFFSET = struct.Struct("<iI"), 4
 IN_FLIGHT = 2  # One frame in the network and one waiting keep the node busy.
+SPACING_S = 0.002  # Of two frames sent at once, the second would push the first out.
 HOLD_FRAMES = 5  # Long enough for the cracks of unrelated photographs to cause events.
 _runs = itertools.count()
 
@@ -38,7 +40,8 @@ class Bench:
         self._messages = itertools.cycle([m for m in messages for _ in range(HOLD_FRAMES)])
         self._jpeg, self._parameters = jpeg, parameters
         self._delays_ms: list[float] = []
-        self._answered = threading.Semaphore(0)
+        self._unanswered_ns = deque[int]()
+        self._answered = threading.Event()
         self._stack = ExitStack()
 
     def __enter__(self) -> "Bench":
@@ -73,18 +76,23 @@ class Bench:
     def _is_answering(self) -> bool:
         if self._camera.get_subscription_count():
             self._send()
-            self._answered.acquire(timeout=0.05)
+            self._answered.wait(0.05)
         return bool(self._delays_ms)
 
     def _send(self) -> None:
         message = next(self._messages)
-        STAMP.pack_into(message, STAMP_OFFSET, *divmod(time.time_ns(), 10**9))
+        self._unanswered_ns.append(now_ns := time.time_ns())
+        STAMP.pack_into(message, STAMP_OFFSET, *divmod(now_ns, 10**9))
         self._camera.publish(bytes(message))
 
     def _on_mask(self, content: bytes) -> None:
         seconds, nanoseconds = STAMP.unpack_from(content, STAMP_OFFSET)
-        self._delays_ms.append((time.time_ns() - seconds * 10**9 - nanoseconds) / 1e6)
-        self._answered.release()
+        stamp_ns = seconds * 10**9 + nanoseconds
+        self._delays_ms.append((time.time_ns() - stamp_ns) / 1e6)
+        # An older frame was pushed out, and gets no mask.
+        while self._unanswered_ns and self._unanswered_ns[0] <= stamp_ns:
+            self._unanswered_ns.popleft()
+        self._answered.set()
 
     def measure(self, duration_s: float, rate_hz: float | None = None) -> dict[str, float]:
         """Feed the node at `rate_hz`, not at all for 0, or for None as fast as it answers."""
@@ -104,11 +112,9 @@ class Bench:
 
     def _feed(self, duration_s: float, rate_hz: float | None) -> float:
         start_s = time.monotonic()
-        self._answered = threading.Semaphore(IN_FLIGHT)
         for count in itertools.count():
             if rate_hz is None:
-                # A frame that was pushed out gets no mask, which the time-out makes up for.
-                self._answered.acquire(timeout=0.5)
+                self._await_turn()
             else:
                 due_s = start_s + (count / rate_hz if rate_hz else duration_s)
                 time.sleep(max(0, due_s - time.monotonic()))
@@ -116,6 +122,11 @@ class Bench:
                 break
             self._send()
         return time.monotonic() - start_s
+
+    def _await_turn(self) -> None:
+        self._answered.clear()
+        is_full = len(self._unanswered_ns) >= IN_FLIGHT
+        self._answered.wait(0.5 if is_full else SPACING_S)
 
 
 def time_node(

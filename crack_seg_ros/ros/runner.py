@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import cv2
 import rclpy
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.executors import SingleThreadedExecutor
@@ -50,7 +49,6 @@ def log_through(node: Any) -> None:
 @contextmanager
 def ros_running() -> Iterator[None]:
     """Keep ROS up. It ignores signals, so that a stopping node can still publish."""
-    cv2.setNumThreads(1)  # Its pool would compete with the network's.
     sys.setswitchinterval(SWITCH_INTERVAL_S)
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
