@@ -35,6 +35,8 @@ class CudaRuntime:
     they are recorded as one CUDA graph.
     """
 
+    frames_at_once = 1
+
     def __init__(self, weights: Weights) -> None:
         network = folded(restored(weights))
         with _GPU:

@@ -24,6 +24,8 @@ CORE = openvino.Core()
 class OpenVinoRuntime:
     """Runs the graph stored in the weights file, in bfloat16 where the CPU has it."""
 
+    frames_at_once = 1
+
     def __init__(self, weights: Weights, threads: int) -> None:
         self._graph, self._layers, self._threads = weights.graph, weights.card.layers, threads
         # A compiled model runs one frame at a time, so each concurrent caller gets its own.

@@ -22,6 +22,8 @@ class Runtime(Protocol):
 
     description: str
     """The device and library really in use, for people."""
+    frames_at_once: int
+    """How many are worth having in hand when a camera is faster than the network."""
 
     def infer(self, rgb: Pixels) -> Layers:
         """Map uint8 RGB (H, W, 3) of any size to new arrays, one for each layer."""

@@ -11,6 +11,8 @@ from crack_seg_ros.pictures.layers import Layers
 class TorchRuntime:
     """Runs a network as it is, on the device that it is on."""
 
+    frames_at_once = 1
+
     def __init__(self, network: Network) -> None:
         self._deployed = Deployed(network)
         self._device = network.head.weight.device

@@ -21,7 +21,7 @@ from crack_seg_ros.ros.messages import image_message, jpeg_message, vision_msgs
 
 # Where a stamp lies in a serialised message. Patching it spares building each one anew.
 STAMP, STAMP_OFFSET = struct.Struct("<iI"), 4
-IN_FLIGHT = 2  # One frame in the network and one waiting keep the node busy.
+IN_FLIGHT = 3  # Two frames in the network and one waiting keep the node busy.
 SPACING_S = 0.002  # Of two frames sent at once, the second would push the first out.
 HOLD_FRAMES = 5  # Long enough for the cracks of unrelated photographs to cause events.
 _runs = itertools.count()

@@ -1,9 +1,9 @@
-"""A thread for each camera: the newest frame in, its mask out."""
+"""For each camera: the newest frame in, its mask out."""
 
 import json
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from std_msgs.msg import String
@@ -11,6 +11,7 @@ from std_msgs.msg import String
 from crack_seg_ros.inference.segmenter import Segmentation, Segmenter
 from crack_seg_ros.mapping.horizon import segment_ground
 from crack_seg_ros.pictures.encodings import picture_of, stamp_ns
+from crack_seg_ros.pictures.images import Pixels
 from crack_seg_ros.ros.messages import image_message
 from crack_seg_ros.ros.node_settings import SegmenterNodeSettings
 from crack_seg_ros.ros.qos import is_wanted
@@ -41,7 +42,9 @@ class MaskStage:
         self.times_ms: deque[tuple[float, float]] = deque(maxlen=100)
         """Of recent masks: the time since the frame arrived, and since its stamp."""
         self.bad_frames = Failures("skipped a bad frame")
-        self.worker: Worker[tuple[Any, float]] = Worker("cannot segment", self._segment, 1)
+        self.worker: Worker[tuple[Any, float]] = Worker(
+            "cannot segment", self._segment, 1, threads=2, limit=self._frames_at_once
+        )
 
     @property
     def is_wanted(self) -> bool:
@@ -62,7 +65,7 @@ class MaskStage:
 
     def _segment(self, job: tuple[Any, float]) -> None:
         (message, arrived_s), started_s = job, time.monotonic()
-        segmenter, outputs = self.segmenter, self._outputs
+        segmenter = self.segmenter
         for_map = self._next_stage.map_needs(self._camera, message)
         is_shown = self._has_listeners or self._next_stage.shows_frames(self._camera)
         if not (for_map or is_shown):
@@ -73,19 +76,29 @@ class MaskStage:
         except BadFrameError as error:
             self.bad_frames.add(error)
             return
+        layers = self._wanted_layers(seen) if is_shown else ()
+        results = [(publisher, image_message(message.header, layer)) for publisher, layer in layers]
+        self.worker.await_turn()
         self._announce_model(segmenter, seen, message)
-        if is_shown and is_wanted(outputs.mask):
-            outputs.mask.publish(image_message(message.header, seen.mask))
-        if is_shown and is_wanted(outputs.probability):
-            outputs.probability.publish(image_message(message.header, seen.probability))
-        for name, publisher in outputs.regions.items():
-            if is_shown and is_wanted(publisher):
-                publisher.publish(image_message(message.header, seen.region(name)))
+        for publisher, result in results:
+            publisher.publish(result)
         self.segmented += 1
         age_ms = (self._now_ns() - stamp_ns(message)) / 1e6
         self.times_ms.append((1e3 * (time.monotonic() - arrived_s), age_ms))
         self._next_stage.receive(self._camera, message, seen, arrived_s, for_map=for_map)
         self.worker.pause(lambda: started_s + self._period_s - time.monotonic())
+
+    def _wanted_layers(self, seen: Segmentation) -> Iterator[tuple[Any, Pixels]]:
+        if is_wanted(self._outputs.mask):
+            yield self._outputs.mask, seen.mask
+        if is_wanted(self._outputs.probability):
+            yield self._outputs.probability, seen.probability
+        for name, publisher in self._outputs.regions.items():
+            if is_wanted(publisher):
+                yield publisher, seen.region(name)
+
+    def _frames_at_once(self) -> int:
+        return 1 if self._period_s else self.segmenter.runtime.frames_at_once
 
     @property
     def _period_s(self) -> float:
