@@ -63,15 +63,15 @@ class Car:
 
     def misses(self, found):
         """Return what is not one crack for each true one, within 10 cm and 10 % of its length."""
-        left = list(found)
+        left, lacking = list(found), []
         for true in self.cracks:
             x_m, y_m = true.points_m.mean(axis=0)
             near = [c for c in left if c.located and np.hypot(c.x_m - x_m, c.y_m - y_m) < 0.1]
             if near and abs(near[0].length_m / true.length_m - 1) < 0.1:
                 left.remove(near[0])
             else:
-                left.append(f"none of {true.length_m:.2f} m at ({x_m:.2f}, {y_m:.2f})")
-        return [c if isinstance(c, str) else (c.x_m, c.y_m, c.length_m) for c in left]
+                lacking.append(f"none of {true.length_m:.2f} m at ({x_m:.2f}, {y_m:.2f})")
+        return [(c.x_m, c.y_m, c.length_m) for c in left] + lacking
 
 
 def _asphalt(path, length_m, rng, side=125):

@@ -7,6 +7,7 @@ from crack_seg_ros.mapping.registration import gap_m
 from crack_seg_ros.support.geometry import Matrix, Planar, flattened
 
 STEP_VIEWS = 0.4
+AHEAD_STEP_VIEWS = 0.3  # A camera that looks ahead sees only its nearest ground well.
 MAX_PAUSE_S = 0.4  # The poses may be lying, so the picture is asked this often.
 
 
@@ -37,7 +38,7 @@ class Pace:
             else:
                 told_m = gap_m(np.linalg.solve(last_pose, pose), np.eye(3), view)
                 step_m = max(told_m, speed_m_s * elapsed_s)
-            if step_m < STEP_VIEWS * view.size_m:
+            if step_m < (AHEAD_STEP_VIEWS if view.top_share else STEP_VIEWS) * view.size_m:
                 return False
         self._last = stamp_ns, pose
         return True

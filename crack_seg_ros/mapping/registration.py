@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from crack_seg_ros.ground.view import View
-from crack_seg_ros.pictures.images import Pixels, shrunk, size_wh
+from crack_seg_ros.pictures.images import Pixels, size_wh
 from crack_seg_ros.support.geometry import Array, Planar, Points, moved, norms, on_plane
 
 WINDOW_PX = 15
@@ -42,8 +42,8 @@ class Texture:
     @classmethod
     def seen_in(cls, view: View, grey: Pixels, hidden: Pixels) -> "Texture":
         """Return that of a frame, in the robot's frame."""
-        scale = 1.3 * view.pixel_m(size_wh(grey)) / view.base_from_grid[0, 0]
-        small = shrunk(grey, round(grey.size * scale**2))
+        scale = min(1.0, 1.3 * view.pixel_m(size_wh(grey)) / view.base_from_grid[0, 0])
+        small = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         clear = cv2.bitwise_not(sampled(hidden, view.grid_shares))
         return cls.of(
             sampled(small, view.grid_shares), view.grid_in_view & clear, view.base_from_grid
