@@ -13,7 +13,8 @@ from crack_seg_ros.training.recipe import DataSource, Recipe, read_recipe
 from crack_seg_ros.training.splits import TrainingData, find_training_data
 from crack_seg_ros.training.validation import scores_by_source
 
-FINE_TUNING = {"learning_rate": 0.0005, "steps": 2000}
+# Large crops, or it forgets how to see beyond their borders.
+FINE_TUNING = {"learning_rate": 0.0005, "steps": 2000, "crop_px": 384, "batch_size": 4}
 COMPARED = ("f1", "f1_2px", "area_ratio", "false_alarm_share", "tile_alarm_share", "pavement_iou")
 
 

@@ -14,6 +14,8 @@ class Network(nn.Module):
     size_multiple_px: int
     """H and W must be multiples of this."""
 
+    context_layers: tuple[str, ...] = ()
+    """Those that fine-tuning leaves alone. They know what is no road, which few users can show."""
     head: nn.Conv2d
     """The crack layer's last convolution, whose bias sets how rare cracks are expected to be."""
 

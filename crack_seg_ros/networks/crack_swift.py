@@ -52,6 +52,7 @@ class CrackSwift(Network):
 
     size_multiple_px = 32
     learns_regions = True
+    context_layers = "encoder.2", "encoder.3", "narrow.0", "decoder.0"
 
     def __init__(
         self,

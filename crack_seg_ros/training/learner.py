@@ -13,7 +13,7 @@ from crack_seg_ros.training.echo import Echo
 from crack_seg_ros.training.losses import loss_of
 from crack_seg_ros.training.muon import Muon
 from crack_seg_ros.training.recipe import Recipe
-from crack_seg_ros.training.rehearsal import Memory, freeze_statistics
+from crack_seg_ros.training.rehearsal import Memory, freeze
 from crack_seg_ros.training.replay import Replayed
 
 WARM_UP_SHARE = 0.02
@@ -36,6 +36,8 @@ def _optimisers(network: Network, recipe: Recipe, device: torch.device) -> list[
     thin: list[Tensor] = []
     pretrained: list[Tensor] = []
     for name, weight in network.named_parameters():
+        if not weight.requires_grad:
+            continue
         is_dense = weight.ndim == 4 and min(weight.shape[:2]) >= 16 and name != "head.weight"
         (pretrained if name.startswith("backbone.") else dense if is_dense else thin).append(weight)
 
@@ -78,12 +80,12 @@ class Learner:
         dtype = torch.float16 if float16 else torch.bfloat16
         self._mixed_precision = torch.autocast(device.type, dtype, bfloat16 or float16, False)
         self._scaler = torch.amp.GradScaler(device.type, enabled=float16)
-        self._optimisers = _optimisers(self._network, recipe, device)
         self._echo = Echo(recipe.batch_size - recipe.scenes_a_step, device)
         self._memory = None
         if recipe.scenes_a_step:
-            freeze_statistics(self._network)
+            freeze(self._network)
             self._memory = Memory(self._network, load_weights(recipe.start_from).card.layers)
+        self._optimisers = _optimisers(self._network, recipe, device)
         # Loss scaling decides on the host whether to step, which a graph cannot.
         self._step = (
             Replayed(self._descend) if device.type == "cuda" and bfloat16 else self._descend

@@ -60,8 +60,10 @@ def _setts(rng: Generator, crop: Crop) -> None:
     crop.dim(shapes.softened(gaps, rng.uniform(0.6, 1.5)), rng.uniform(0.2, 0.85))
 
 
-def freeze_statistics(network: nn.Module) -> None:
-    """Keep the batch norms' means and variances: one kind of road would skew them for all."""
+def freeze(network: Network) -> None:
+    """Keep what one kind of road would skew for all: the context, and the norms' statistics."""
+    for name in network.context_layers:
+        network.get_submodule(name).requires_grad_(False)
     for layer in network.modules():
         if isinstance(layer, nn.BatchNorm2d):
             layer.eval()
