@@ -36,8 +36,8 @@ class Bench:
         self.namespace = f"/bench{next(_runs)}"
         header = Header()
         built = (jpeg_message(header, f, 90) if jpeg else image_message(header, f) for f in frames)
-        messages = [bytearray(serialize_message(message)) for message in built]
-        self._messages = itertools.cycle([m for m in messages for _ in range(HOLD_FRAMES)])
+        self._messages = [bytearray(serialize_message(message)) for message in built]
+        self._sent = itertools.count()
         self._jpeg, self._parameters = jpeg, parameters
         self._delays_ms: list[float] = []
         self._unanswered_ns = deque[int]()
@@ -79,9 +79,12 @@ class Bench:
             self._answered.wait(0.05)
         return bool(self._delays_ms)
 
+    def _next_message(self, _now_ns: int) -> bytearray:
+        return self._messages[next(self._sent) // HOLD_FRAMES % len(self._messages)]
+
     def _send(self) -> None:
-        message = next(self._messages)
         self._unanswered_ns.append(now_ns := time.time_ns())
+        message = self._next_message(now_ns)
         STAMP.pack_into(message, STAMP_OFFSET, *divmod(now_ns, 10**9))
         self._camera.publish(bytes(message))
 
