@@ -7,7 +7,7 @@ import signal
 import sys
 
 from crack_seg_ros import __version__
-from crack_seg_ros.support.threads import use_no_thread_pools
+from crack_seg_ros.support.process import use_no_thread_pools
 
 VERBS = {
     "segment": "Turn images, folders, videos or bags into masks, overlays and events.",

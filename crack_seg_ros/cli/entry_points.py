@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 from crack_seg_ros.ros import fast_dds
 from crack_seg_ros.support.errors import CrackSegError
+from crack_seg_ros.support.process import reuse_large_buffers, use_no_thread_pools
 from crack_seg_ros.support.resources import share_dir
-from crack_seg_ros.support.threads import use_no_thread_pools
 
 ROS_MODULES = ("rclpy", "rcl_interfaces")
 
@@ -48,6 +48,7 @@ def _node(name: str, module: str) -> int:
 
     def main() -> int:
         use_no_thread_pools()
+        reuse_large_buffers()
         fast_dds.remove_stale_segments()
         fast_dds.use_our_profile()
         importlib.import_module(f"crack_seg_ros.ros.{module}.node").main(stop)

@@ -3,26 +3,28 @@
 import re
 import zlib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 import rasterio
 
+from crack_seg_ros.inference.runtime import default_threads
 from crack_seg_ros.mapping.ground_map import TILE_CELLS, Box
 from crack_seg_ros.mapping.layers import PICTURE
 from crack_seg_ros.pictures.images import Pixels
 from crack_seg_ros.reports.contents import COMPLETE, Contents
 from crack_seg_ros.reports.grid import Grid, written_by_gdal
-from crack_seg_ros.reports.pyramid import Pyramid
+from crack_seg_ros.reports.pyramid import Pyramid, Tile
 from crack_seg_ros.reports.templates import render
 from crack_seg_ros.support.files import write_atomically
 from crack_seg_ros.support.geometry import Array
 from crack_seg_ros.survey.tile_codec import JPEG_QUALITY, decode_layer
 
-MAX_SHEET_PIXELS = 24_000_000
+MAX_SHEET_PIXELS = 12_000_000
 SMALL_SHEET_PIXELS = 8_000_000
 MIN_FILLED_SHARE = 0.25  # Of a larger sheet. Without it, a slanting road would cost its square.
 OUR_FILE = re.compile(r"pavement(_\d+\.tif|\.tif|\.vrt)")
@@ -56,9 +58,7 @@ def write_geotiffs(contents: Contents, pyramid: Pyramid, grid: Grid, folder: Pat
         checksum = zlib.crc32(corners_px[tiles].round(1).tobytes() + repr(state).encode())
         tags = {COMPLETE: str(contents.survey.facts.is_complete), "content": f"{checksum:08x}"}
         if not (used := _box_if_tagged(path, tags)):
-            picture = np.zeros((box.height, box.width, 4), np.uint8)
-            for index in tiles:
-                _lay(pyramid, index, corners_px[index] - box[:2], picture)
+            picture = _mosaic(pyramid, tiles, corners_px[tiles] - box[:2], box)
             x, y, width, height = cv2.boundingRect(cv2.extractChannel(picture, 3))
             if not width:
                 continue
@@ -97,8 +97,19 @@ def _sheets(corners_px: Array) -> Iterator[Sheet]:
             waiting += np.array_split(tiles[np.argsort(along)], 2)[::-1]
 
 
-def _lay(pyramid: Pyramid, index: int, corners_px: Array, sheet: Pixels) -> None:
-    jpeg, pictured = pyramid.tile(0, pyramid.keys[index])
+def _mosaic(pyramid: Pyramid, tiles: Array, corners_px: Array, box: Box) -> Pixels:
+    sheet = np.zeros((box.height, box.width, 4), np.uint8)
+    cells = sheet.view(np.int32)  # OpenCV copies one number through a mask far faster than four.
+    stored = (pyramid.tile(0, pyramid.keys[index]) for index in tiles)
+    with ThreadPoolExecutor(default_threads()) as pool:
+        for part, rgba, pictured in pool.map(_warped, stored, corners_px):
+            cv2.copyTo(rgba.view(np.int32), pictured, cells[part])
+    return sheet
+
+
+def _warped(stored: Tile, corners_px: Array) -> tuple[Any, Pixels, Pixels]:
+    """Return a tile's part of the sheet, its picture there, and where that shows ground."""
+    jpeg, pictured = stored
     tile = cv2.cvtColor(decode_layer(PICTURE, jpeg or None), cv2.COLOR_BGR2RGBA)
     left, top, width, height = _box_around(corners_px[None])
     # Pixels are numbered by their centres. A rim of one more closes the seams between tiles.
@@ -107,10 +118,10 @@ def _lay(pyramid: Pyramid, index: int, corners_px: Array, sheet: Pixels) -> None
     tile, pictured = (
         cv2.copyMakeBorder(a, 1, 1, 1, 1, cv2.BORDER_REPLICATE) for a in (tile, pictured)
     )
-    cv2.copyTo(
+    return (
+        np.s_[top : top + height, left : left + width],
         cv2.warpAffine(tile, warp, (width, height), borderMode=cv2.BORDER_REPLICATE),
         cv2.warpAffine(pictured, warp, (width, height), flags=cv2.INTER_NEAREST),
-        sheet[top : top + height, left : left + width],
     )
 
 
