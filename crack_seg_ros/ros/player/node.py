@@ -101,7 +101,7 @@ class PlayerNode(Node):  # type: ignore[misc]
             try:
                 message = self._message(item)
             except BadFrameError as error:
-                logger.warning("skipped a bad frame: %s", error)
+                logger.warning("skipped %s: %s", item.frame and item.frame.origin, error)
                 continue
             if self._stop.wait(due_s - time.monotonic()):
                 return
