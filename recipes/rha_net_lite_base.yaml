@@ -1,4 +1,4 @@
-# RHA-Net* with its paper's loss, on the six close-up sets.
+# RHA-Net*'s first stage, with its paper's loss, on the six close-up sets.
 network: rha_net_lite
 steps: 11000
 batch_size: 6
