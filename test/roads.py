@@ -25,10 +25,7 @@ class Crack:
     def line_m(self):
         reach = np.array(self.reach_m)
         steps = np.linspace(-1, 1, 41)[:, None]
-        # With corners, as in `drives.py`: the network takes a perfectly smooth line for a cable.
-        corners = np.random.default_rng(round(100 * self.along_m)).normal(0, 0.022, 14)
-        aside = np.interp(steps, np.linspace(-1, 1, len(corners)), corners)
-        line = steps * reach + aside * reach[::-1] * (1, -1)
+        line = steps * reach + 0.03 * np.sin(9 * steps + self.along_m) * reach[::-1] * (1, -1)
         return line[: round(40 * self.share) + 1] + np.array([self.along_m, 0])
 
 

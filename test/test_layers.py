@@ -12,6 +12,7 @@ from crack_seg_ros.dataset.layouts import find_splits
 from crack_seg_ros.inference.segmentation import Segmentation
 from crack_seg_ros.inference.segmenter import Segmenter, SegmenterSettings
 from crack_seg_ros.pictures.images import read_grey, write_image
+from crack_seg_ros.pictures.painting import blended, stroke
 from crack_seg_ros.pictures.picture import Picture
 from crack_seg_ros.training.augmentation import augmented
 from crack_seg_ros.training.crops import cut
@@ -64,6 +65,17 @@ def test_a_tyre_is_no_pavement_and_its_tread_no_crack(segmenter, road, tmp_path)
     assert np.mean(pavement[tyre > 0] == 0) > 0.5 and np.mean(pavement[tyre == 0] == 0) < 0.01
     assert not mask[tyre > 0].any()
     assert overlap(mask, segmenter.segment(road).mask & ~tyre) > 0.9
+
+
+@pytest.mark.parametrize("width_px", [3, 6, 12])
+@pytest.mark.parametrize("sway_px", [20, 40])
+def test_a_smooth_curve_of_even_width_is_a_crack(segmenter, road, width_px, sway_px):
+    ground = cv2.inpaint(road, cv2.dilate(segmenter.segment(road).mask, np.ones((9, 9))), 3, 0)
+    x_px = np.linspace(60, 580, 100)
+    line = np.column_stack([x_px, 150 + x_px / 4 + sway_px * np.sin(x_px / 70)])
+    cover = stroke((640, 480), line, width_px)
+    mask = segmenter.segment(blended(ground, ground // 4, cover)).mask
+    assert np.mean(mask[tuple(line[:, ::-1].round().astype(int).T)] > 0) > 0.95
 
 
 def test_format_1_weights_take_everything_for_pavement(segmenter, road):

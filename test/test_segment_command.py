@@ -19,6 +19,19 @@ def test_a_photograph_gives_a_mask_an_overlay_and_its_cracks(road, segmenter, tm
     assert [(e["event"], e["length_m"]) for e in events] == [("appeared", None), ("finished", None)]
 
 
+@pytest.mark.parametrize("size_wh", [(1920, 1080), (1921, 1081), (4000, 3000)])
+def test_a_large_jpeg_on_its_side_gives_the_mask_of_its_whole_pixels(
+    road, segmenter, tmp_path, size_wh
+):
+    exif = PIL.Image.Exif()
+    exif[0x0112] = 6
+    PIL.Image.fromarray(road[..., ::-1]).resize(size_wh).save(tmp_path / "a.jpg", exif=exif)
+    crack_seg("segment", tmp_path / "a.jpg", "--output", tmp_path)
+    expected = segmenter.segment(read_image(tmp_path / "a.jpg")).mask
+    assert overlap(read_grey(tmp_path / "masks/a.png"), expected) > 0.98
+    assert read_image(tmp_path / "overlays/a.jpg").shape[:2] == size_wh
+
+
 def test_exif_orientation_is_applied(road, segmenter, tmp_path):
     exif = PIL.Image.Exif()
     exif[0x0112] = 6

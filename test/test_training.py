@@ -94,6 +94,9 @@ def test_fine_tuning_keeps_the_pavement_and_the_threshold_and_reports(
     assert float(row[1]) == pytest.approx(before, abs=0.005) and float(row[2]) > before - 0.01
     assert tuned.card.layers == ("crack", "pavement") and tuned.level == segmenter.level
     assert overlap(tuned.segment(road).mask, segmenter.segment(road).mask) > 0.9
+    then, now = (load_weights(model).tensors for model in ("crack_swift", str(tmp_path)))
+    moved = {name for name in then if not np.array_equal(then[name], now[name])}
+    assert "head.weight" in moved and not any(name.startswith("encoder.3") for name in moved)
 
 
 def test_format_1_weights_export_and_learn_a_pavement_layer(dataset, road, tmp_path):

@@ -45,13 +45,13 @@ def marking(rng: Generator, crop: Crop) -> None:
 
 
 def joints(rng: Generator, crop: Crop) -> None:
-    """Saw dead-straight joints between slabs. One such line alone might be a crack."""
+    """Saw a close grid of joints. In a wider one, each line would look like a straight crack."""
     side_px, angle_rad = crop.side_px, shapes.heading(rng)
     width_px, cover = rng.uniform(1, 2.6) ** 2, np.zeros((side_px, side_px), np.float32)
-    spacing_px = log_uniform(rng, 40, 200)
+    spacing_px = log_uniform(rng, 30, 80)
     for turn_rad in (angle_rad, angle_rad + np.pi / 2):
         line, across = shapes.straight_line(rng, side_px, turn_rad), turn_rad + np.pi / 2
-        offsets_px = np.arange(-1.5 * side_px, 1.5 * side_px, spacing_px * rng.uniform(1, 2))
+        offsets_px = np.arange(-1.5 * side_px, 1.5 * side_px, spacing_px * rng.uniform(1, 1.5))
         # One zigzag, whose turns lie outside the picture.
         lines = [
             line[:: (-1) ** index] + offset_px * shapes.direction(across)

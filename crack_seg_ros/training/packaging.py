@@ -25,7 +25,7 @@ from crack_seg_ros.training.validation import best_level, scores_by_source
 # Attention gates lose too much in 8 bits, and gain no time.
 INT8_NETWORKS = ("crack_swift",)
 MAX_INT8_LOSS = 0.005
-CALIBRATION_FRAMES_A_SOURCE = 8
+CALIBRATION_FRAMES_A_SOURCE = 3  # More would widen the ranges for rare peaks.
 logger = logging.getLogger(__name__)
 
 

@@ -93,4 +93,4 @@ def transplant(rng: Generator, crop: Crop, donor: Crop) -> None:
         crop.open_crack(label * paved)
 
 
-PAINTERS = (*[even_crack] * 3, *[ragged_crack] * 3, alligator_cracks)
+PAINTERS = (*[even_crack] * 6, *[ragged_crack] * 3, alligator_cracks)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 
+import cv2
 import numpy as np
 import pytest
 
@@ -42,6 +43,18 @@ def test_behind_a_fast_camera_the_newest_frame_wins(rig, road):
     assert rig.set("threshold", 0.4).successful
     wait_until(lambda: stamp_ns(rig.masks[-1]) == last_ns, "the last frame's mask")
     assert len(rig.masks) < 20 and int(rig.status()["skipped_frames"]) > 10
+
+
+def test_masks_keep_their_order_when_a_small_frame_follows_a_large_one(rig, road):
+    rig.start("crack_segmenter", threads=2)
+    large, small = (image_of(cv2.resize(road, size)) for size in ((1280, 720), (64, 48)))
+    rig.mask_of(large)
+    for message in [large, small] * 30:
+        last_ns = rig.send(message)
+        time.sleep(0.003)
+    wait_until(lambda: stamp_ns(rig.masks[-1]) == last_ns, "the last frame's mask")
+    stamps_ns = [stamp_ns(mask) for mask in rig.masks]
+    assert stamps_ns == sorted(stamps_ns) and len(stamps_ns) > 2
 
 
 def test_image_data_is_an_array_which_the_setter_does_not_walk(road):
