@@ -76,7 +76,7 @@ def write_inputs(length_m):
 
 
 if __name__ == "__main__":
-    usual_m = int(sys.argv[1]) if sys.argv[1:] else 15
+    usual_m = int(sys.argv[1]) if sys.argv[1:] else 10
     for length_m in (usual_m, 10 * usual_m):
         with tempfile.TemporaryDirectory() as folder:
             os.chdir(folder)
