@@ -58,8 +58,10 @@ class Account:
         return sum(fragment.length_m for fragment in self.fragments)
 
     def is_sizeable(self, min_length_m: float) -> bool:
+        """A faint mark must be longer than a clear one, or stones beside a crack would count."""
         length_m, area_m2 = self.length_m, sum(fragment.area_m2 for fragment in self.fragments)
-        return length_m >= min_length_m and length_m**2 >= MIN_LENGTH_WIDTHS * area_m2
+        sure_m = sum(fragment.sure_length_m for fragment in self.fragments)
+        return sure_m >= min_length_m and length_m**2 >= MIN_LENGTH_WIDTHS * area_m2
 
     @property
     def is_stale(self) -> bool:

@@ -39,6 +39,11 @@ class Fragment:
         return float(lengths_m(self.segments).sum())
 
     @cached_property
+    def sure_length_m(self) -> float:
+        """Each stretch counts by its probability."""
+        return float(lengths_m(self.segments) @ self.segments["probability"])
+
+    @cached_property
     def area_m2(self) -> float:
         """Of its opening."""
         return float(lengths_m(self.segments) @ self.segments["width_m"])
