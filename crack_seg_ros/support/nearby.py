@@ -16,7 +16,8 @@ class Nearest:
         self._points = points
         if len(points):
             self._local = self._about_first(points)  # The tree keeps no reference to it.
-            self._tree = cv2.flann.Index(self._local, {"algorithm": EXACT_KD_TREE})
+            # OpenCV 4.5 knows it only by this name.
+            self._tree = cv2.flann_Index(self._local, {"algorithm": EXACT_KD_TREE})  # type: ignore[attr-defined]
 
     def _about_first(self, points: Points) -> Points:
         return np.ascontiguousarray(points - self._points[0], np.float32)
