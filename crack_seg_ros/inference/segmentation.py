@@ -36,7 +36,7 @@ class Segmentation:
     def probability(self) -> Pixels:
         """Probability of a crack x 255, at the frame's size."""
         crack = enlarged(self.small_crack, self.picture.size_wh)
-        return crack if self.is_all(PAVEMENT) else cv2.min(crack, self.pavement)
+        return crack if self._is_all(PAVEMENT) else cv2.min(crack, self.pavement)
 
     @cached_property
     def small_probability(self) -> Pixels:
@@ -44,7 +44,7 @@ class Segmentation:
         if self._is_unscaled:
             return self.probability
         crack = self.small_crack
-        return crack if self.is_all(PAVEMENT) else cv2.min(crack, self.small_pavement)
+        return crack if self._is_all(PAVEMENT) else cv2.min(crack, self.small_pavement)
 
     @cached_property
     def mask(self) -> Pixels:
@@ -76,13 +76,16 @@ class Segmentation:
     def _is_unscaled(self) -> bool:
         return size_wh(self.small_crack) == self.picture.size_wh
 
-    def is_all(self, name: str) -> bool:
-        """Whether a layer of `REGIONS` covers the whole frame."""
+    def uniform_level(self, name: str) -> int | None:
+        """Return 0 or 255 if a layer of `REGIONS` is known to be that everywhere."""
+        return 255 if self._is_all(name) else None if name in self.small_regions else 0
+
+    def _is_all(self, name: str) -> bool:
         return bool(np.min(self.small_regions.get(name, REGIONS[name])) >= HALF_LEVEL)
 
     def _region(self, name: str, wanted_wh: tuple[int, int]) -> Pixels:
-        if (is_all := self.is_all(name)) or name not in self.small_regions:
-            return np.full(wanted_wh[::-1], 255 * is_all, np.uint8)
+        if (level := self.uniform_level(name)) is not None:
+            return np.full(wanted_wh[::-1], level, np.uint8)
         return _thresholded(enlarged(self.small_regions[name], wanted_wh), HALF_LEVEL)
 
 

@@ -94,8 +94,8 @@ def view_patch(
         layers.PICTURE: cv2.cvtColor(sampled(seen.small_rgb, shares), cv2.COLOR_RGB2BGR),
     }
     for name in REGIONS:
-        if seen.is_all(name) or name not in seen.small_regions:
-            patch[name] = np.full_like(quality, 255 * seen.is_all(name))
+        if (level := seen.uniform_level(name)) is not None:
+            patch[name] = np.full_like(quality, level)
         else:
             patch[name] = sampled(seen.small_regions[name], shares) // 128 * np.uint8(255)
     if cv2.countNonZero(seen.small_mask):

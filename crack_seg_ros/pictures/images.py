@@ -26,7 +26,7 @@ IMAGE_NAME = re.compile(
 TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 HEIF_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif", b"ftypmsf")
 OPENCV_FORMATS = ("JPEG", "MPO", "PNG", "PPM", "JPEG2000")  # It is faster, and keeps 16 bits.
-REDUCED_BY = {1: 0, 2: cv2.IMREAD_REDUCED_GRAYSCALE_2, 4: cv2.IMREAD_REDUCED_GRAYSCALE_4}
+JPEG_REDUCTIONS = {4: cv2.IMREAD_REDUCED_GRAYSCALE_4, 2: cv2.IMREAD_REDUCED_GRAYSCALE_2}
 ORIENTATION_TAG, SUBFILE_TAG, BITS_TAG = 0x0112, 0x00FE, 0x0102
 JPEG_START, JPEG_END = b"\xff\xd8", b"\xff\xd9"
 MAX_FRAME_PIXELS = 64_000_000
@@ -116,7 +116,7 @@ def decode(content: bytes, *, grey: bool = False, reduction: int = 1) -> Pixels:
                     # OpenCV 4 would fill the rest of a cut JPEG with grey, and say nothing.
                     if content.find(JPEG_END, stream.tell()) < 0:
                         raise BadFrameError(f"the JPEG breaks off after {len(content)} bytes")
-                    flags |= REDUCED_BY[reduction]
+                    flags |= JPEG_REDUCTIONS.get(reduction, 0)
                 return _by_opencv(content, flags)
             upright = PIL.ImageOps.exif_transpose(image).convert("RGB")
             pixels = cv2.cvtColor(np.asarray(upright), cv2.COLOR_RGB2BGR)

@@ -2,10 +2,15 @@
 
 from pathlib import Path
 
-from crack_seg_ros.pictures.images import JPEG_START, Pixels, declared_size_wh, decode, size_wh
+from crack_seg_ros.pictures.images import (
+    JPEG_REDUCTIONS,
+    JPEG_START,
+    Pixels,
+    declared_size_wh,
+    decode,
+    size_wh,
+)
 from crack_seg_ros.support.errors import BadFrameError
-
-JPEG_REDUCTIONS = (4, 2)
 
 
 class Picture:
